@@ -1,0 +1,1 @@
+"""Many solver runs, and their statistics."""

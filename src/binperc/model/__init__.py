@@ -1,0 +1,1 @@
+"""Activations, the Gaussian kernel, instances and the verifier."""

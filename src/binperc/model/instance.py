@@ -1,0 +1,164 @@
+"""A problem to solve: patterns, labels and an activation."""
+
+import math
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from binperc.errors import InputError
+from binperc.model import checks, spec
+from binperc.model.activations import Activation
+from binperc.model.arrays import Floats, read_only
+from binperc.model.patterns import PatternKind, Patterns, StoredPatterns, all_row_sums
+from binperc.model.threads import Threads, row_blocks
+
+MOST_WEIGHTS = 10_000_000
+MOST_ROWS = 100_000_000
+_LARGEST_ENTRY = 1e150  # squares and sums stay finite
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """The arguments from which `random_instance` drew an instance."""
+
+    seed: int
+    patterns: PatternKind
+    labels: str  # "random", "positive" or "planted"
+
+
+class Instance:
+    """P constraints on N weights ±1: row μ needs its field h = w·x/√N − offset to have its label.
+
+    The arrays are copied, so later changes to yours don't reach the instance.
+    """
+
+    _patterns: Patterns
+    _labels: Floats
+    _activation: Activation
+    _offsets: Floats | None
+    _teacher: Floats | None
+    _recipe: Recipe | None
+
+    def __init__(
+        self,
+        *,
+        patterns: ArrayLike,
+        labels: ArrayLike,
+        activation: Activation | str,
+        offsets: ArrayLike | None = None,
+        teacher: ArrayLike | None = None,
+    ) -> None:
+        self._activation = spec.activation(activation)
+        self._patterns = _checked_patterns(patterns)
+        self._labels = checks.sign_vector("labels", labels, self.p, "row of patterns")
+        self._offsets = None if offsets is None else checks.vector("offsets", offsets, self.p, "row")
+        self._teacher = None if teacher is None else checks.sign_vector("teacher", teacher, self.n, "column")
+        self._recipe = None
+
+    @classmethod
+    def _drawn(
+        cls, patterns: Patterns, labels: Floats, activation: Activation, teacher: Floats | None, recipe: Recipe
+    ) -> Self:
+        self = cls.__new__(cls)
+        self._patterns, self._labels, self._activation = patterns, read_only(labels), activation
+        self._offsets, self._teacher, self._recipe = None, teacher, recipe
+        return self
+
+    @property
+    def n(self) -> int:
+        """The number of weights."""
+        return self._patterns.shape[1]
+
+    @property
+    def p(self) -> int:
+        """The number of patterns."""
+        return self._patterns.shape[0]
+
+    @property
+    def alpha(self) -> float:
+        """P/N."""
+        return self.p / self.n
+
+    @property
+    def activation(self) -> Activation:
+        return self._activation
+
+    @property
+    def labels(self) -> Floats:
+        return self._labels
+
+    @property
+    def offsets(self) -> Floats | None:
+        return self._offsets
+
+    @property
+    def teacher(self) -> Floats | None:
+        """The planted weights, if there are any."""
+        return self._teacher
+
+    @property
+    def patterns(self) -> Floats:
+        """The P×N matrix, in float64. Each access may build it anew, so keep the result."""
+        return self.rows(0, self.p)
+
+    def rows(self, start: int, stop: int) -> Floats:
+        """Rows `start` to `stop` − 1 of the matrix, as far as it has them."""
+        start, stop = checks.integer("start", start), checks.integer("stop", stop)
+        rows = slice(min(start, stop, self.p), min(stop, self.p))
+        if isinstance(self._patterns, StoredPatterns) and self._patterns.matrix.dtype == np.float64:
+            return self._patterns.matrix[rows]
+        count = rows.stop - rows.start
+        checks.fits_in_memory(f"{count:,} rows", 8 * count * self.n, "take fewer with rows(start, stop)")
+        out = np.empty((count, self.n))
+        for block in row_blocks(rows, self.n, entries=2**18):
+            out[block.start - rows.start : block.stop - rows.start] = self._patterns.rows(block)
+        return read_only(out)
+
+    def fields(self, weights: ArrayLike) -> Floats:
+        """Each row's field for any real weights."""
+        w = checks.vector("weights", weights, self.n, "column")
+        with Threads(None, self.p * self.n) as threads:
+            return self._fields_from(all_row_sums(self._patterns, w, threads), slice(None))
+
+    def _fields_from(self, sums: Floats, rows: slice | list[int]) -> Floats:
+        """Dividing once, after the sum, keeps the ties of integer data."""
+        fields = sums / math.sqrt(self.n)
+        return fields if self._offsets is None else fields - self._offsets[rows]
+
+    def __repr__(self) -> str:
+        planted = ", planted" if self._teacher is not None else ""
+        return f"<Instance {self._activation}, n={self.n}, p={self.p}{planted}>"
+
+
+def require_instance(instance: object) -> Instance:
+    if not isinstance(instance, Instance):
+        raise InputError(
+            f"expected an Instance, not {type(instance).__name__}: "
+            "make one with Instance, random_instance or load_instance"
+        )
+    return instance
+
+
+def _checked_patterns(patterns: ArrayLike) -> StoredPatterns:
+    array = checks.real_array("patterns", patterns)
+    if array.ndim != 2:
+        raise InputError(f"patterns must be a matrix with one pattern a row, not shape {array.shape}")
+    rows, columns = array.shape
+    checks.integer("the number of columns of patterns", columns, low=1, high=MOST_WEIGHTS)
+    checks.integer("the number of rows of patterns", rows, high=MOST_ROWS)
+    dtype = np.dtype(np.float32 if np.can_cast(array.dtype, np.float32) else np.float64)
+    checks.fits_in_memory(f"a copy of the {rows:,} × {columns:,} patterns", dtype.itemsize * array.size)
+    matrix = np.array(array, dtype=dtype, order="C")
+    largest = max(float(matrix.max(initial=0)), -float(matrix.min(initial=0)))
+    if not largest <= _LARGEST_ENTRY:
+        bad = ~(np.abs(matrix) <= min(_LARGEST_ENTRY, float(np.finfo(dtype).max)))
+        row, column = np.unravel_index(bad.argmax(), bad.shape)
+        raise InputError(
+            f"patterns must be finite and at most {_LARGEST_ENTRY:g} in size, "
+            f"but patterns[{row}, {column}] is {matrix[row, column]}"
+        )
+    if array.dtype.kind in "iu" and largest * columns >= 2**53:
+        raise InputError("patterns has integers too large to sum exactly: n × |entry| must be below 2^53")
+    return StoredPatterns(read_only(matrix))

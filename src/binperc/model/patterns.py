@@ -1,0 +1,106 @@
+"""Where an instance's matrix lives: in memory, or in the seeds from which it is redrawn."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from binperc.model import streams
+from binperc.model.arrays import Floats, Indices, Matrix
+from binperc.model.compiled import compiled_sums
+from binperc.model.threads import Threads, row_blocks
+
+PatternKind = Literal["gaussian", "binary"]
+PATTERN_KINDS: tuple[PatternKind, ...] = ("gaussian", "binary")
+
+_Result = TypeVar("_Result")
+_ENTRIES_AT_A_TIME = 2**18  # redrawn rows stay in the cache until they are used
+
+
+@dataclass(frozen=True, eq=False)
+class StoredPatterns:
+    matrix: Matrix  # C-ordered and read-only
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.matrix.shape[0], self.matrix.shape[1]
+
+    def rows(self, rows: slice) -> Matrix:
+        return self.matrix[rows]
+
+    def columns(self, rows: slice, columns: Indices) -> Matrix:
+        return self.matrix[rows].take(columns, axis=1)
+
+    def visit(self, rows: slice, use: Callable[[slice, Matrix], _Result]) -> list[_Result]:
+        """Call `use(some rows, their values)` until all of `rows` are seen. It must not keep the values."""
+        return [use(rows, self.matrix[rows])]
+
+
+@dataclass(frozen=True, eq=False)
+class DrawnPatterns:
+    keys: NDArray[np.uint64]  # each row's stream
+    n: int
+    kind: PatternKind
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return len(self.keys), self.n
+
+    def rows(self, rows: slice) -> Matrix:
+        out = np.empty((rows.stop - rows.start, self.n), np.float32)
+        self.fill(rows, out)
+        return out
+
+    def fill(self, rows: slice, out: streams.Singles) -> None:
+        streams.fill_rows(out, self.keys[rows], rows.start, gaussian=self.kind == "gaussian")
+
+    def columns(self, rows: slice, columns: Indices) -> Matrix:
+        out = np.empty((rows.stop - rows.start, len(columns)), np.float32)
+        gaussian = self.kind == "gaussian"
+        streams.fill_columns(out, self.keys[rows], rows.start, self.n, columns, gaussian=gaussian)
+        return out
+
+    def visit(self, rows: slice, use: Callable[[slice, Matrix], _Result]) -> list[_Result]:
+        blocks = row_blocks(rows, self.n, entries=_ENTRIES_AT_A_TIME)
+        buffer = np.empty((blocks[0].stop - blocks[0].start if blocks else 0, self.n), np.float32)
+        results = []
+        for block in blocks:
+            values = buffer[: block.stop - block.start]
+            self.fill(block, values)
+            values.flags.writeable = False  # the type of stored rows, so that kernels compile once
+            results.append(use(block, values))
+        return results
+
+    def stored(self, threads: Threads) -> StoredPatterns:
+        matrix = np.empty(self.shape, np.float32)
+        threads.map(lambda rows: self.fill(rows, matrix[rows]), threads.shares(*self.shape))
+        matrix.flags.writeable = False
+        return StoredPatterns(matrix)
+
+
+Patterns = StoredPatterns | DrawnPatterns
+
+
+def row_sums(patterns: Patterns, rows: slice, weights: Floats) -> Floats:
+    """w·x for some rows, summed in float64: exactly, for integer data and for patterns that we drew."""
+    parts = patterns.visit(rows, lambda _, values: _products(values, weights))
+    return np.concatenate(parts) if parts else np.empty(0)
+
+
+def all_row_sums(patterns: Patterns, weights: Floats, threads: Threads) -> Floats:
+    parts = threads.map(lambda rows: row_sums(patterns, rows, weights), threads.shares(*patterns.shape))
+    return np.concatenate(parts) if parts else np.empty(0)
+
+
+@compiled_sums
+def _products(matrix: Matrix, weights: Floats) -> Floats:
+    """Unlike BLAS, it sums a row in one order, whatever block the row comes in."""
+    out = np.empty(len(matrix))
+    for index in range(len(matrix)):
+        row, total = matrix[index], 0.0
+        for column in range(len(row)):
+            total += row[column] * weights[column]
+        out[index] = total
+    return out

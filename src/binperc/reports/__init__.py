@@ -1,0 +1,1 @@
+"""Whole jobs: compute, draw, save."""

@@ -1,0 +1,1 @@
+"""Algorithms that search for weights, and their compiled kernels."""

@@ -1,0 +1,63 @@
+"""Testing a solver's weights on the original patterns, as cheaply as the verifier allows."""
+
+import numpy as np
+
+from binperc.model.arrays import Floats, read_only
+from binperc.model.instance import Instance
+from binperc.model.patterns import StoredPatterns, all_row_sums, row_sums
+from binperc.model.threads import Threads, row_blocks
+from binperc.model.verifier import judge, violated
+
+_SUSPECTS = 8  # violated rows that are kept at hand; one of them usually sinks the next candidate too
+_FIRST_SCAN_ENTRIES = 2**18
+
+
+class Candidates:
+    """Keeps the best weights that were checked in full."""
+
+    def __init__(self, instance: Instance, threads: Threads) -> None:
+        self._instance, self._threads = instance, threads
+        self._suspects: list[int] = []
+        self._suspect_rows = StoredPatterns(read_only(instance._patterns.rows(slice(0, 0))))
+        self._rejected = np.empty(0)
+        self.best = np.empty(0)
+        self.fewest_violations = instance.p + 1
+
+    def check(self, weights: Floats) -> Floats:
+        """Verify all rows. Returns their sums w·x."""
+        sums = all_row_sums(self._instance._patterns, weights, self._threads)
+        self._record(weights, sums)
+        return sums
+
+    def screen(self, weights: Floats) -> None:
+        """Verify until the first violated row, which is enough to notice a solution."""
+        if np.array_equal(weights, self._rejected):
+            return
+        self._rejected = weights
+        instance = self._instance
+        suspect_sums = row_sums(self._suspect_rows, slice(None), weights)
+        if violated(instance, suspect_sums, self._suspects).size:
+            return
+        sums, start, entries = np.empty(instance.p), 0, _FIRST_SCAN_ENTRIES
+        while start < instance.p:
+            blocks = row_blocks(slice(start, instance.p), instance.n, entries=entries)[: self._threads.count]
+            parts = self._threads.map(lambda rows: row_sums(instance._patterns, rows, weights), blocks)
+            scanned = slice(start, blocks[-1].stop)
+            sums[scanned] = np.concatenate(parts)
+            if (found := violated(instance, sums[scanned], scanned)).size:
+                self._suspect((start + found).tolist())
+                return
+            start, entries = scanned.stop, min(2 * entries, 32 * _FIRST_SCAN_ENTRIES)
+        self._record(weights, sums)
+
+    def _record(self, weights: Floats, sums: Floats) -> None:
+        verdict = judge(self._instance, sums)
+        self._suspect(verdict.rows.tolist())
+        if verdict.violations < self.fewest_violations:
+            self.best, self.fewest_violations = weights.copy(), verdict.violations
+
+    def _suspect(self, rows: list[int]) -> None:
+        if rows:
+            self._suspects = list(dict.fromkeys(rows[:_SUSPECTS] + self._suspects))[:_SUSPECTS]
+            matrix = np.concatenate([self._instance._patterns.rows(slice(r, r + 1)) for r in self._suspects])
+            self._suspect_rows = StoredPatterns(read_only(matrix))

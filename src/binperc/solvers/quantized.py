@@ -1,0 +1,95 @@
+"""The patterns rounded to int8, laid out for the one-pass kernel."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from binperc.model import checks
+from binperc.model.arrays import Floats, Matrix
+from binperc.model.compiled import compiled, compiled_sums
+from binperc.model.instance import Instance
+from binperc.model.threads import Threads
+from binperc.solvers.vector import COLUMN_MULTIPLE, GROUP_ROWS, PAIRS
+
+_CLIP = 4.0  # standard deviations
+LEVELS = 127
+ROUNDING_VARIANCE = (_CLIP / LEVELS) ** 2 / 12  # of an entry, in units of the entries' mean square
+
+
+@dataclass(frozen=True, eq=False)
+class Quantized:
+    groups: NDArray[np.int8]  # [group, pair, column, row of the pair], padded with zeros
+    scale: float  # the entries' root mean square
+
+    @property
+    def unit(self) -> float:
+        """The size of one int8 step."""
+        return self.scale * _CLIP / LEVELS
+
+
+def even_scale(instance: Instance) -> tuple[float, bool]:
+    """The entries' root mean square, and whether one scale and one variance can serve all rows and columns."""
+    if instance._recipe is not None:
+        return 1.0, True
+    by_row, by_column, mean = _mean_squares(instance._patterns.rows(slice(0, instance.p)))
+    square = float(by_row.mean())
+    if not square > 1e-200:
+        return 1.0, False
+    chance = math.sqrt(2 / instance.n), math.sqrt(2 / instance.p)  # the spreads of a Gaussian matrix
+    even = (
+        by_row.std() < (0.05 + 1.5 * chance[0]) * square
+        and by_column.std() < (0.05 + 1.5 * chance[1]) * square
+        and mean**2 * min(instance.n, instance.p) < square
+    )
+    return math.sqrt(square), bool(even)
+
+
+def quantize(instance: Instance, scale: float, threads: Threads, check_time: Callable[[], None]) -> Quantized:
+    shape = (-(-instance.p // GROUP_ROWS), PAIRS, -(-instance.n // COLUMN_MULTIPLE) * COLUMN_MULTIPLE, 2)
+    size = math.prod(shape)
+    checks.fits_in_memory("the solver's int8 copy of the patterns", size)
+    memory = np.zeros(size + 64, np.int8)
+    start = -memory.ctypes.data % 64  # vector loads are slower across cache lines
+    result = Quantized(memory[start : start + size].reshape(shape), scale)
+    pairs = result.groups.reshape(-1, *shape[2:])
+
+    def convert(rows: slice) -> None:
+        check_time()
+        instance._patterns.visit(
+            rows, lambda some, values: _round(values, values.dtype.type(1 / result.unit), pairs[some.start // 2 :])
+        )
+
+    threads.map(convert, threads.shares(instance.p, instance.n))
+    return result
+
+
+@compiled
+def _round(values: Matrix, steps_per_unit: np.float32, pairs: NDArray[np.int8]) -> None:
+    levels = np.float32(LEVELS)
+    for row in range(0, len(values), 2):
+        has_partner = row + 1 < len(values)
+        first, second, out = values[row], values[row + has_partner], pairs[row // 2].reshape(-1)
+        second_steps = steps_per_unit * np.float32(has_partner)
+        for i in range(len(first)):
+            out[2 * i] = np.int32(np.rint(min(max(first[i] * steps_per_unit, -levels), levels)))
+            out[2 * i + 1] = np.int32(np.rint(min(max(second[i] * second_steps, -levels), levels)))
+
+
+@compiled_sums
+def _mean_squares(matrix: Matrix) -> tuple[Floats, Floats, float]:
+    """Of each row and each column; and the mean entry."""
+    rows, columns = matrix.shape
+    by_row, by_column, total = np.empty(rows), np.zeros(columns), 0.0
+    for index in range(rows):
+        row, square_sum, plain_sum = matrix[index], 0.0, 0.0
+        for i in range(columns):
+            value = np.float64(row[i])
+            by_column[i] += value * value / rows
+            square_sum += value * value
+            plain_sum += value
+        by_row[index] = square_sum / columns
+        total += plain_sum
+    return by_row, by_column, total / (rows * columns)

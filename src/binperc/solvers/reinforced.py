@@ -1,0 +1,89 @@
+"""The paper's two solvers: AMP, and AMP with a reinforcement that grows in proportion to time."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from binperc.model import checks
+from binperc.model.arrays import Floats, signs
+from binperc.model.instance import Instance
+from binperc.solvers.iteration import LARGEST_FIELD, PRECISIONS, Precision, prepare_iteration
+from binperc.solvers.run import Run, Solver, Stop
+from binperc.solvers.solution import Status
+
+_CHECKPOINT_EVERY = 64  # a full check costs several iterations
+_SETTLED = 1e-3  # AMP has converged when m changes by less than this part of its size
+_NOISE = 0.01  # m = 0 is a fixed point for an even activation, so the start can't be 0
+
+
+@dataclass(frozen=True, kw_only=True)
+class AMP(Solver):
+    """Approximate message passing. It estimates marginals, and finds a teacher above the recovery threshold.
+
+    `precision` is "int8", "float" (the paper's per-row variances) or "auto": int8 where that is safe.
+    """
+
+    precision: Precision = "auto"
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "precision", checks.choice("precision", self.precision, PRECISIONS))
+
+    def _usual_budget(self, instance: Instance) -> int:
+        return 1000
+
+    def _search(self, run: Run) -> None:
+        _pass_messages(run, self.precision, rate=0.0)
+
+
+@dataclass(frozen=True, kw_only=True)
+class RAMP(Solver):
+    """Reinforced AMP (Benedetti et al. 2025, appendix I): iteration t keeps rate·t of the last field.
+
+    A smaller `rate` reaches a little further, and takes about 1/rate iterations. `precision` is as for `AMP`;
+    "float" is the paper's algorithm.
+    """
+
+    rate: float = 1e-3
+    precision: Precision = "auto"
+
+    def __post_init__(self) -> None:
+        rate = checks.real("rate", checks.positive("rate", self.rate), low=1e-9, high=10)
+        object.__setattr__(self, "rate", rate)
+        object.__setattr__(self, "precision", checks.choice("precision", self.precision, PRECISIONS))
+
+    def _usual_budget(self, instance: Instance) -> int:
+        """For a fine square wave nothing moves until rate·t passes 1; then h grows like exp(rate·t²/2)."""
+        return math.ceil(1 / self.rate + 6 / math.sqrt(self.rate))
+
+    def _search(self, run: Run) -> None:
+        _pass_messages(run, self.precision, self.rate)
+
+
+def starting_fields(run: Run) -> Floats:
+    """Faint noise, and the warm start if there is one. Weights ±1 are softened, so that they can change."""
+    fields: Floats = _NOISE * run.random.normal(size=run.instance.n)
+    if run.start is not None and run.start.any():
+        limit = 0.9 if (np.abs(run.start) == 1).all() else 1 - 1e-9
+        return np.arctanh(np.clip(run.start, -limit, limit))
+    return fields
+
+
+def _pass_messages(run: Run, precision: Precision, rate: float) -> None:
+    iteration = prepare_iteration(run, precision)
+    h = starting_fields(run)
+    m = np.tanh(h)
+    for t in range(1, run.budget + 1):
+        run.check_time()
+        h = iteration.cavity_fields(m) + rate * t * h
+        if not math.isfinite(h.sum()):
+            raise Stop(Status.DIVERGED)
+        h = h.clip(-LARGEST_FIELD, LARGEST_FIELD)
+        previous, m = m, np.tanh(h)
+        run.count_iteration(m, rate * t)
+        if t % _CHECKPOINT_EVERY:
+            run.offer(signs(h))
+        else:
+            run.checkpoint(signs(h))
+        if rate == 0 and np.square(m - previous).sum() <= _SETTLED**2 * np.square(m).sum():
+            raise Stop(Status.CONVERGED)

@@ -1,0 +1,124 @@
+"""What every solver shares during a run: the budget, the clock, the random stream and the candidates."""
+
+import math
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from binperc.model.arrays import Floats, read_only, signs
+from binperc.model.instance import Instance
+from binperc.model.streams import stream_key
+from binperc.model.threads import Threads
+from binperc.solvers.candidates import Candidates
+from binperc.solvers.solution import Solution, Status
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Progress = Callable[[int, int], None]  # (done, at most)
+
+
+class Stop(Exception):
+    """Ends a run from any depth."""
+
+    def __init__(self, status: Status) -> None:
+        self.status = status
+
+
+class Solver(ABC):
+    """A solver is a frozen object of settings."""
+
+    @abstractmethod
+    def _usual_budget(self, instance: Instance) -> int:
+        """The most iterations, if the caller names none."""
+
+    @abstractmethod
+    def _search(self, run: "Run") -> None:
+        """Search until `run` raises `Stop`, or until the schedule ends."""
+
+
+class Run:
+    """Only the verifier can end a run as solved: a solver just offers weights."""
+
+    def __init__(
+        self,
+        instance: Instance,
+        threads: Threads,
+        *,
+        seed: int,
+        budget: int,
+        time_limit: float = math.inf,
+        start: Floats | None = None,
+        trace: bool = False,
+        progress: Progress | None = None,
+    ) -> None:
+        self.instance, self.threads, self.budget, self.start = instance, threads, budget, start
+        self.random = np.random.default_rng(stream_key(seed, "solver", 0))
+        self.iterations = 0
+        self.precision: str | None = None
+        self._magnetizations = start
+        self._candidates = Candidates(instance, threads)
+        self._checked = np.empty(0)
+        self._trace: list[tuple[int, float, float, float]] | None = [] if trace else None
+        self._progress = progress
+        self._began = time.perf_counter()
+        self._deadline = self._began + time_limit
+
+    def check_time(self) -> None:
+        if time.perf_counter() > self._deadline:
+            raise Stop(Status.TIME_LIMIT)
+
+    def count_iteration(self, magnetizations: Floats, reinforcement: float = math.nan) -> None:
+        """Record an iteration that is done."""
+        n, teacher = self.instance.n, self.instance.teacher
+        self.iterations += 1
+        self._magnetizations = magnetizations
+        if self._trace is not None:
+            overlap = math.nan if teacher is None else float(np.sum(magnetizations * teacher)) / n
+            self._trace.append((self.iterations, float(np.sum(magnetizations**2)) / n, overlap, reinforcement))
+        if self._progress is not None:
+            self._progress(self.iterations, self.budget)
+
+    def offer(self, weights: Floats) -> None:
+        """Stop if these are a solution. It costs little when they aren't."""
+        self._candidates.screen(weights)
+        self._stop_if_solved()
+
+    def checkpoint(self, weights: Floats) -> Floats:
+        """As `offer`, but reads the whole matrix, and keeps the weights if they are the best. Returns w·x."""
+        sums = self._candidates.check(weights)
+        self._checked = weights.copy()
+        self._stop_if_solved()
+        return sums
+
+    def _stop_if_solved(self) -> None:
+        if self._candidates.fewest_violations == 0:
+            raise Stop(Status.SOLVED)
+
+    def finish(self, status: Status) -> Solution:
+        candidates, last = self._candidates, self._magnetizations
+        if candidates.fewest_violations and (last is not None or not candidates.best.size):
+            weights = signs(self.random.normal(size=self.instance.n) if last is None else last)
+            if not np.array_equal(weights, self._checked):
+                candidates.check(weights)
+        return Solution(
+            status=Status.SOLVED if candidates.fewest_violations == 0 else status,
+            violations=candidates.fewest_violations,
+            iterations=self.iterations,
+            seconds=time.perf_counter() - self._began,
+            precision=self.precision,
+            weights=read_only(candidates.best),
+            magnetizations=read_only((candidates.best if last is None else last).copy()),
+            trace=self._trace_table(),
+        )
+
+    def _trace_table(self) -> "pd.DataFrame | None":
+        if self._trace is None:
+            return None
+        import pandas as pd
+
+        columns = ["iteration", "self_overlap", "teacher_overlap", "reinforcement"]
+        return pd.DataFrame(self._trace, columns=columns)

@@ -1,0 +1,62 @@
+"""What a solver returns."""
+
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import TYPE_CHECKING
+
+from binperc.model.arrays import Floats
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+class Status(StrEnum):
+    """Why a run stopped. Later releases may add members."""
+
+    SOLVED = "solved"
+    MAX_ITERATIONS = "max-iterations"
+    TIME_LIMIT = "time-limit"
+    CONVERGED = "converged"
+    DIVERGED = "diverged"
+
+    @property
+    def explanation(self) -> str:
+        """What happened, and what to try."""
+        return _EXPLANATIONS[self]
+
+
+_EXPLANATIONS = {
+    Status.SOLVED: "the verifier passed the weights on the original patterns",
+    Status.MAX_ITERATIONS: "the iterations ran out: allow more, try another seed, or lower alpha",
+    Status.TIME_LIMIT: "the time ran out: raise the time limit",
+    Status.CONVERGED: "the messages settled on something that is not a solution: try the default solver",
+    Status.DIVERGED: "the messages overflowed: rescale the patterns so that the fields are of order 1",
+}
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Solution:
+    """The end of a run. If it is not solved, `weights` are the best of those checked along the way."""
+
+    status: Status
+    violations: int
+    iterations: int
+    seconds: float
+    precision: str | None  # "int8" or "float": the kernel that message passing used, if it ran
+    weights: Floats = field(repr=False)
+    magnetizations: Floats = field(repr=False)  # the last ones; the weights, for a solver that has none
+    trace: "pd.DataFrame | None" = field(repr=False)
+
+    @property
+    def solved(self) -> bool:
+        return self.status is Status.SOLVED
+
+    def __bool__(self) -> bool:
+        return self.solved
+
+    def __str__(self) -> str:
+        effort = f"{self.iterations:,} iteration{'s' * (self.iterations != 1)}, {self.seconds:.2f} s"
+        if self.solved:
+            return f"solved and verified ({effort})"
+        rows = f"{self.violations:,} row{'s' * (self.violations != 1)} violated"
+        return f"not solved: {rows} ({effort}); {self.status.explanation}"

@@ -1,0 +1,73 @@
+"""`solve`: checks the arguments, runs a solver, and reports what the verifier says."""
+
+import math
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from binperc.errors import InputError
+from binperc.model import checks
+from binperc.model.arrays import Floats, signs
+from binperc.model.instance import Instance, require_instance
+from binperc.model.threads import Threads
+from binperc.solvers.reinforced import RAMP
+from binperc.solvers.run import Progress, Run, Solver, Stop
+from binperc.solvers.solution import Solution, Status
+
+
+def solve(
+    instance: Instance,
+    *,
+    solver: Solver | None = None,
+    seed: int = 0,
+    max_iterations: int | None = None,
+    time_limit: float | None = None,
+    threads: int | None = None,
+    start: ArrayLike | None = None,
+    trace: bool = False,
+    progress: Progress | None = None,
+) -> Solution:
+    """Search for weights ±1 that satisfy every row. Not finding any is a result, not an error.
+
+    Args:
+        solver: by default, the one that reaches furthest without tuning.
+        seed: on one machine and release a seed gives one run, whatever `threads` is.
+        max_iterations: the whole budget; by default the solver chooses it.
+        time_limit: seconds. The last weights are still verified after it.
+        threads: the most to use; by default all cores, where the instance is large enough to gain.
+        start: weights, or magnetizations from −1 to 1, to begin from.
+        trace: keep a table with a row for each iteration.
+        progress: called with (iterations done, most iterations) after each.
+    """
+    instance = require_instance(instance)
+    solver = RAMP() if solver is None else solver
+    if not isinstance(solver, Solver):
+        raise InputError(f"solver must be a solver object such as binperc.RAMP(), not {solver!r}")
+    budget = solver._usual_budget(instance) if max_iterations is None else max_iterations
+    with Threads(threads, instance.p * instance.n) as pool:
+        run = Run(
+            instance,
+            pool,
+            seed=checks.integer("seed", seed),
+            budget=checks.integer("max_iterations", budget),
+            time_limit=math.inf if time_limit is None else checks.real("time_limit", time_limit, low=0),
+            start=None if start is None else _checked_start(start, instance.n),
+            trace=checks.flag("trace", trace),
+            progress=progress,
+        )
+        try:
+            if run.start is not None:
+                run.checkpoint(signs(run.start))
+            if instance.p and run.budget:
+                with np.errstate(over="ignore", invalid="ignore"):  # solvers notice, and report DIVERGED
+                    solver._search(run)
+        except Stop as stop:
+            return run.finish(stop.status)
+        return run.finish(Status.MAX_ITERATIONS)
+
+
+def _checked_start(start: ArrayLike, n: int) -> Floats:
+    values = checks.vector("start", start, n, "column of the instance")
+    if np.abs(values).max() > 1:
+        raise InputError("start must be weights ±1, or magnetizations from -1 to 1")
+    return values

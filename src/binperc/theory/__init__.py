@@ -1,0 +1,1 @@
+"""Thresholds at infinite N, from one nested Gaussian recursion."""
