@@ -59,7 +59,12 @@ class Instance:
 
     @classmethod
     def _drawn(
-        cls, patterns: Patterns, labels: Floats, activation: Activation, teacher: Floats | None, recipe: Recipe
+        cls,
+        patterns: Patterns,
+        labels: Floats,
+        activation: Activation,
+        teacher: Floats | None,
+        recipe: Recipe,
     ) -> Self:
         self = cls.__new__(cls)
         self._patterns, self._labels, self._activation = patterns, read_only(labels), activation

@@ -72,7 +72,11 @@ def _splitmix(key: np.uint64, counter: int) -> np.uint64:
 
 @inlined
 def _to_entries(
-    words: NDArray[np.uint32], segments: NDArray[np.int64], gaussian: bool, found: NDArray[np.int64], out: Singles
+    words: NDArray[np.uint32],
+    segments: NDArray[np.int64],
+    gaussian: bool,
+    found: NDArray[np.int64],
+    out: Singles,
 ) -> None:
     """A word's low bit is the sign. The others give u, whose float32 bits locate it among the knots.
 

@@ -18,7 +18,7 @@ _Result = TypeVar("_Result")
 
 _ENTRIES_PER_THREAD = 4_000_000  # with fewer, waking a thread costs more than it saves
 _LARGEST_SHARE = 32_000_000  # entries: about a tenth of a second of the slowest work
-_ROW_MULTIPLE = 8  # the int8 pass takes rows in groups
+_ROW_MULTIPLE = 16  # the int8 pass takes rows in groups
 
 
 def row_blocks(rows: slice, columns: int, *, entries: int) -> list[slice]:

@@ -6,7 +6,7 @@ import numpy as np
 
 from binperc.model import checks
 from binperc.model.arrays import Floats, Matrix
-from binperc.model.compiled import compiled_sums
+from binperc.model.compiled import compiled_sums, inlined
 from binperc.model.instance import Instance
 from binperc.model.kernel import kernel
 from binperc.model.patterns import DrawnPatterns
@@ -56,40 +56,57 @@ class FloatIteration:
 
         factors = np.array([g / math.sqrt(n), -g_slope / n], matrix.dtype)
         # Backwards, because the last rows are still in the cache.
-        parts = self._threads.map(lambda rows: _along_columns(matrix, factors, rows), self._blocks[::-1])
+        parts = self._threads.map(
+            lambda rows: _along_columns(matrix[rows], factors[:, rows].copy()), self._blocks[::-1]
+        )
         pull, stiffness = sum(parts[1:], parts[0])
         fields: Floats = np.maximum(stiffness, 0) * m + pull
         return fields
 
 
+@inlined
+def _four_rows(first: int, count: int) -> tuple[int, int, int, int]:
+    """Memory is read fastest in several distant streams. The last row stands in for any past the end."""
+    quarter, last = (count + 3) // 4, count - 1
+    return first, min(first + quarter, last), min(first + 2 * quarter, last), min(first + 3 * quarter, last)
+
+
 @compiled_sums
 def _along_rows(matrix: Matrix, vectors: Matrix) -> Floats:
-    """A·u and A²·v, for vectors = (u, v). Two rows at a time, to read the vectors less often."""
+    """A·u and A²·v, for vectors = (u, v)."""
     out, u, v = np.empty((2, len(matrix))), vectors[0], vectors[1]
-    for first in range(0, len(matrix), 2):
-        second = min(first + 1, len(matrix) - 1)
-        a, b = matrix[first], matrix[second]
-        au = av = bu = bv = matrix.dtype.type(0)
+    for first in range((len(matrix) + 3) // 4):
+        j, k, r, s = _four_rows(first, len(matrix))
+        a, b, c, d = matrix[j], matrix[k], matrix[r], matrix[s]
+        au = av = bu = bv = cu = cv = du = dv = matrix.dtype.type(0)
         for i in range(len(u)):
-            au += a[i] * u[i]
-            av += a[i] * a[i] * v[i]
-            bu += b[i] * u[i]
-            bv += b[i] * b[i] * v[i]
-        out[0, first], out[1, first], out[0, second], out[1, second] = au, av, bu, bv
+            au, av = au + a[i] * u[i], av + a[i] * a[i] * v[i]
+            bu, bv = bu + b[i] * u[i], bv + b[i] * b[i] * v[i]
+            cu, cv = cu + c[i] * u[i], cv + c[i] * c[i] * v[i]
+            du, dv = du + d[i] * u[i], dv + d[i] * d[i] * v[i]
+        out[0, j], out[0, k], out[0, r], out[0, s] = au, bu, cu, du
+        out[1, j], out[1, k], out[1, r], out[1, s] = av, bv, cv, dv
     return out
 
 
 @compiled_sums
-def _along_columns(matrix: Matrix, vectors: Matrix, rows: slice) -> Floats:
-    """Aᵀ·u and (A²)ᵀ·v over some rows, for vectors = (u, v). Four rows at a time, for the same reason."""
-    n = matrix.shape[1]
-    plain, squared, zero = np.zeros(n, matrix.dtype), np.zeros(n, matrix.dtype), matrix.dtype.type(0)
-    for first in range(rows.start, rows.stop, 4):
-        four = [min(first + k, rows.stop - 1) for k in range(4)]
-        a, b, c, d = matrix[four[0]], matrix[four[1]], matrix[four[2]], matrix[four[3]]
-        ua, ub, uc, ud = [vectors[0, row] if row == first + k else zero for k, row in enumerate(four)]
-        va, vb, vc, vd = [vectors[1, row] if row == first + k else zero for k, row in enumerate(four)]
+def _along_columns(matrix: Matrix, vectors: Matrix) -> Floats:
+    """Aᵀ·u and (A²)ᵀ·v, for vectors = (u, v)."""
+    count, n = matrix.shape
+    quarter = (count + 3) // 4
+    plain, squared = np.zeros(n, matrix.dtype), np.zeros(n, matrix.dtype)
+    u, v = np.zeros(4 * quarter, matrix.dtype), np.zeros(4 * quarter, matrix.dtype)
+    for row in range(count):
+        u[row], v[row] = vectors[0, row], vectors[1, row]
+    for first in range(quarter):
+        j, k, r, s = _four_rows(first, count)
+        a, b, c, d = matrix[j], matrix[k], matrix[r], matrix[s]
+        ua, ub, uc, ud = u[first], u[first + quarter], u[first + 2 * quarter], u[first + 3 * quarter]
+        va, vb, vc, vd = v[first], v[first + quarter], v[first + 2 * quarter], v[first + 3 * quarter]
         for i in range(n):
             plain[i] += a[i] * ua + b[i] * ub + c[i] * uc + d[i] * ud
             squared[i] += a[i] * a[i] * va + b[i] * b[i] * vb + c[i] * c[i] * vc + d[i] * d[i] * vd
-    return np.stack((plain, squared)).astype(np.float64)
+    out = np.empty((2, n))
+    for i in range(n):
+        out[0, i], out[1, i] = plain[i], squared[i]
+    return out

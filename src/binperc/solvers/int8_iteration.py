@@ -6,10 +6,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from binperc.model.arrays import Floats
+from binperc.model.compiled import compiled_sums
 from binperc.model.instance import Instance
 from binperc.model.threads import Threads
 from binperc.solvers.int8_pass import int8_pass
-from binperc.solvers.quantized import LEVELS, ROUNDING_VARIANCE, Quantized
+from binperc.solvers.quantized import LEVELS, ROUNDING_VARIANCE, Quantized, aligned_zeros
 from binperc.solvers.tables import LARGEST_FACTOR, slope_table
 from binperc.solvers.vector import GROUP_ROWS
 
@@ -29,8 +30,8 @@ class Int8Iteration:
         self._shares = threads.shares(instance.p, instance.n)
         self._offsets = np.zeros(instance.p) if instance.offsets is None else instance.offsets
         self._reach = _REACH * matrix.scale + float(np.abs(self._offsets).max())
-        self._rounded = np.zeros(matrix.groups.shape[2], np.int16)
-        self._levels = min(LARGEST_FACTOR, (2**31 - 1) // (LEVELS * instance.n))  # a row's sum fits int32
+        self._rounded = aligned_zeros(2 * matrix.groups.shape[2]).view(np.int16)
+        self._levels = min(LEVELS, (2**31 - 1) // (LEVELS * instance.n))  # a row's sum fits int32
         self._g, self._g_slope = np.zeros(instance.p), np.zeros(instance.p)
 
     def reset(self) -> None:
@@ -38,12 +39,9 @@ class Int8Iteration:
 
     def cavity_fields(self, m: Floats, caution: float = 0.0) -> Floats:
         instance, matrix, n = self._instance, self._matrix, len(m)
-        spread = max(1 - float(np.square(m).sum()) / n, 1 / n) + _ALLOWANCE
+        self_overlap, m_unit = _round_magnetizations(m, self._levels, self._rounded)
+        spread = max(1 - self_overlap, 1 / n) + _ALLOWANCE
         table = slope_table(instance.activation, matrix.scale**2 * spread, caution, self._reach)
-
-        # Both scales follow m, so that a faint start is not rounded away.
-        m_unit = max(float(np.abs(m).max()), 1e-200) / self._levels
-        self._rounded[:n] = np.rint(m / m_unit)
         entry_unit = matrix.unit / math.sqrt(n)
         shifts = table.variance * self._g + self._offsets
 
@@ -55,7 +53,7 @@ class Int8Iteration:
                 entry_unit * m_unit,
                 shifts[rows],
                 instance.labels[rows],
-                table,
+                *table[:4],
                 table.largest,
                 self._g[rows],
                 self._g_slope[rows],
@@ -66,3 +64,18 @@ class Int8Iteration:
         stiffness = max(-float(self._g_slope.sum()) * matrix.scale**2 / n, 0.0)
         fields: Floats = stiffness * m + pull
         return fields
+
+
+@compiled_sums
+def _round_magnetizations(m: Floats, levels: int, out: NDArray[np.int16]) -> tuple[float, float]:
+    """Returns the mean of m², and the unit of `out`. That follows m, so a faint start is not rounded away."""
+    squares, largest = 0.0, np.int64(0)
+    bits = m.view(np.int64)  # they sort as the sizes do, and an integer maximum is vectorised
+    for i in range(len(m)):
+        squares += m[i] * m[i]
+        largest = max(largest, bits[i] & 0x7FFF_FFFF_FFFF_FFFF)
+    unit = max(np.int64(largest).view(np.float64), 1e-200) / levels
+    steps = 1 / unit
+    for i in range(len(m)):
+        out[i] = np.int32(np.rint(m[i] * steps))
+    return squares / len(m), unit

@@ -11,25 +11,28 @@ from numpy.typing import NDArray
 from binperc.model.arrays import Floats
 from binperc.model.compiled import compiled, inlined
 from binperc.solvers import vector
-from binperc.solvers.tables import LARGEST_FACTOR, SlopeTable
-from binperc.solvers.vector import GROUP_ROWS, add_rows, row_products
+from binperc.solvers.tables import LARGEST_FACTOR
+from binperc.solvers.vector import GROUP_ROWS, ZERO, add_rows, row_products
 
-_GROUPS_PER_FLUSH = 64  # 512 rows × 127 × 32767 is below 2³¹
+_GROUPS_PER_FLUSH = 256 // GROUP_ROWS  # 256 rows × 255 × 32767 is below 2³¹
 
 Pass = Callable[..., NDArray[np.int64]]
 
 
 @inlined
-def _look_up(table: SlopeTable, label: float, mean: float) -> tuple[float, float]:
-    """g and g′. Taking g′ as the slope of the interpolant keeps the Onsager term exact."""
-    cells = table.values.shape[1] - 1
-    position = (mean - table.start) * table.cells_per_unit
-    if table.periodic:
+def _locate(position: float, cells: int, periodic: bool) -> tuple[int, float]:
+    """A cell of the table, and how far across it the position lies."""
+    if periodic:
         position -= cells * np.floor(position / cells)
     cell = int(min(max(position, 0.0), cells - 1.0))
-    values = table.values[1 if label > 0 else 0]
-    rise = values[cell + 1] - values[cell]
-    return values[cell] + rise * (position - cell), rise * table.cells_per_unit
+    return cell, position - cell
+
+
+@inlined
+def _aligned_zeros(size: int) -> NDArray[np.int32]:
+    memory = np.zeros(size + 16, np.int32)
+    start = np.int64(-np.int64(memory.ctypes.data) % 64 // 4)
+    return memory[start : start + size]
 
 
 @cache
@@ -39,36 +42,50 @@ def int8_pass(backend: str) -> Pass:
     plumbing = hashlib.sha256(inspect.getsource(vector).encode()).hexdigest()
 
     def one_pass(
-        groups: NDArray[np.int8],
+        groups: NDArray[np.uint8],
         magnetizations: NDArray[np.int16],
         field_unit: float,
         shifts: Floats,
         labels: Floats,
-        table: SlopeTable,
+        values: Floats,
+        start: float,
+        cells_per_unit: float,
+        periodic: bool,
         largest_g: float,
         g: Floats,
         g_slope: Floats,
     ) -> NDArray[np.int64]:
         """For each row, ω = field_unit·(row · magnetizations) − shift, and g and g′ are written.
 
+        `values` to `periodic` are the fields of a `SlopeTable`.
         Returns Σ g·row, where g counts in units of largest_g/LARGEST_FACTOR.
         """
         _ = plumbing
-        total, partial = np.zeros(len(magnetizations), np.int64), np.zeros(len(magnetizations), np.int32)
+        total, partial = np.zeros(len(magnetizations), np.int64), _aligned_zeros(len(magnetizations))
         products, factors = np.empty(GROUP_ROWS, np.int32), np.zeros(GROUP_ROWS, np.int16)
         to_factor, to_g = LARGEST_FACTOR / largest_g, largest_g / LARGEST_FACTOR
+        row_bias, column_bias = 0, 0
+        for column in range(len(magnetizations)):
+            row_bias += ZERO * magnetizations[column]
         for index in range(len(groups)):
             row_products(backend, groups[index], magnetizations, products)
             for row in range(index * GROUP_ROWS, min((index + 1) * GROUP_ROWS, len(g))):
-                omega = field_unit * products[row % GROUP_ROWS] - shifts[row]
-                value, g_slope[row] = _look_up(table, labels[row], omega)
+                omega = field_unit * np.int32(products[row % GROUP_ROWS] - row_bias) - shifts[row]
+                cell, fraction = _locate((omega - start) * cells_per_unit, values.shape[1] - 1, periodic)
+                side = np.uint64(labels[row] > 0)
+                rise = values[side, cell + 1] - values[side, cell]
+                g_slope[row] = rise * cells_per_unit  # the interpolant's slope keeps the Onsager term exact
+                value = values[side, cell] + rise * fraction
                 factor = np.rint(min(max(value * to_factor, -LARGEST_FACTOR), LARGEST_FACTOR))
                 factors[row % GROUP_ROWS], g[row] = factor, factor * to_g
+                column_bias += ZERO * int(factor)
             add_rows(backend, groups[index], factors, partial)  # rows past the last are all 0
             if (index + 1) % _GROUPS_PER_FLUSH == 0 or index + 1 == len(groups):
                 for column in range(len(total)):
                     total[column] += partial[column]
                     partial[column] = 0
+        for column in range(len(total)):
+            total[column] -= column_bias
         return total
 
     one_pass.__qualname__ = f"one_pass_{backend}"  # names its cache files

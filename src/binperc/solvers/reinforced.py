@@ -12,9 +12,11 @@ from binperc.solvers.iteration import LARGEST_FIELD, PRECISIONS, Precision, prep
 from binperc.solvers.run import Run, Solver, Stop
 from binperc.solvers.solution import Status
 
-_CHECKPOINT_EVERY = 64  # a full check costs several iterations
 _SETTLED = 1e-3  # AMP has converged when m changes by less than this part of its size
 _NOISE = 0.01  # m = 0 is a fixed point for an even activation, so the start can't be 0
+_FAINTEST = (
+    1e-8  # and h may not fade below this, or it could not grow back before the reinforcement is too strong
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -54,7 +56,7 @@ class RAMP(Solver):
 
     def _usual_budget(self, instance: Instance) -> int:
         """For a fine square wave nothing moves until rate·t passes 1; then h grows like exp(rate·t²/2)."""
-        return math.ceil(1 / self.rate + 6 / math.sqrt(self.rate))
+        return math.ceil(1 / self.rate + 8 / math.sqrt(self.rate))
 
     def _search(self, run: Run) -> None:
         _pass_messages(run, self.precision, self.rate)
@@ -76,14 +78,21 @@ def _pass_messages(run: Run, precision: Precision, rate: float) -> None:
     for t in range(1, run.budget + 1):
         run.check_time()
         h = iteration.cavity_fields(m) + rate * t * h
-        if not math.isfinite(h.sum()):
+        largest = float(np.abs(h).max())
+        if not math.isfinite(largest):
             raise Stop(Status.DIVERGED)
-        h = h.clip(-LARGEST_FIELD, LARGEST_FIELD)
+        if largest > LARGEST_FIELD:
+            h = h.clip(-LARGEST_FIELD, LARGEST_FIELD)
+        elif largest < _FAINTEST:
+            if rate == 0:
+                raise Stop(Status.CONVERGED)
+            h = _FAINTEST * (h / largest if largest else run.random.normal(size=len(h)))
         previous, m = m, np.tanh(h)
         run.count_iteration(m, rate * t)
-        if t % _CHECKPOINT_EVERY:
-            run.offer(signs(h))
-        else:
+        # A full check costs about ten iterations, and the best weights come when m is nearly ±1.
+        if t % 512 == 0 or (t % 32 == 0 and np.square(m).mean() > 0.95):
             run.checkpoint(signs(h))
+        else:
+            run.offer(signs(h))
         if rate == 0 and np.square(m - previous).sum() <= _SETTLED**2 * np.square(m).sum():
             raise Stop(Status.CONVERGED)

@@ -1,6 +1,6 @@
-"""Vector plumbing for the int8 pass: the two products of a group of eight rows, on each kind of processor.
+"""Vector plumbing for the int8 pass: the two products of a group of 16 rows, on each kind of processor.
 
-A group is an int8 array [4 pairs, columns, 2]: the two rows of a pair are interleaved. The vectors that
+A group is a uint8 array [8 pairs, columns, 2]: the two rows of a pair are interleaved. The vectors that
 multiply it are int16. Sums are int32 and may wrap on the way, so every back end gives the same integers.
 """
 
@@ -15,9 +15,10 @@ from numba.core import cgutils
 from numba.core.registry import cpu_target
 from numba.extending import intrinsic, overload
 
-PAIRS = 4
+PAIRS = 8
 GROUP_ROWS = 2 * PAIRS
 COLUMN_MULTIPLE = 32
+ZERO = 128  # the byte that stands for an entry 0: the instructions want one operand unsigned
 
 _I8, _I16, _I32 = ir.IntType(8), ir.IntType(16), ir.IntType(32)
 
@@ -27,22 +28,42 @@ def _call(builder: Any, name: str, result: Any, *arguments: Any) -> Any:
     return builder.call(cgutils.get_or_insert_function(builder.module, signature, name), arguments)
 
 
-def _vnni(builder: Any, total: Any, a: Any, b: Any) -> Any:
+def _splat(like: Any, value: int) -> Any:
+    return ir.Constant(like.type, [value] * like.type.count)
+
+
+def _vnni_words(builder: Any, total: Any, a: Any, b: Any) -> Any:
     operands = (builder.bitcast(words, total.type) for words in (a, b))
     return _call(builder, "llvm.x86.avx512.vpdpwssd.512", total.type, total, *operands)
 
 
-def _avx2(builder: Any, total: Any, a: Any, b: Any) -> Any:
+def _vnni_bytes(builder: Any, total: Any, both: Any, weights: Any, high: bool) -> Any:
+    """Zeros in the weights' other bytes pick out the row, so the matrix needs no unpacking."""
+    placed = builder.shl(weights, _splat(weights, 8)) if high else builder.and_(weights, _splat(weights, 255))
+    operands = (builder.bitcast(words, total.type) for words in (both, placed))
+    return _call(builder, "llvm.x86.avx512.vpdpbusd.512", total.type, total, *operands)
+
+
+def _avx2_words(builder: Any, total: Any, a: Any, b: Any) -> Any:
     return builder.add(total, _call(builder, "llvm.x86.avx2.pmadd.wd", total.type, a, b))
+
+
+def _avx2_bytes(builder: Any, total: Any, both: Any, weights: Any, high: bool) -> Any:
+    row = builder.lshr(both, _splat(both, 8)) if high else builder.and_(both, _splat(both, 255))
+    return _avx2_words(builder, total, row, weights)
 
 
 class InstructionSet(NamedTuple):
     feature: str
     lanes: int  # of int32
-    multiply_add: Callable[[Any, Any, Any, Any], Any]  # total[i] + a[2i]·b[2i] + a[2i+1]·b[2i+1]
+    add_words: Callable[[Any, Any, Any, Any], Any]  # total[i] + a[2i]·b[2i] + a[2i+1]·b[2i+1]
+    add_bytes: Callable[[Any, Any, Any, Any, bool], Any]  # the same, for the low or the high bytes of a
 
 
-INSTRUCTION_SETS = {"vnni": InstructionSet("avx512vnni", 16, _vnni), "avx2": InstructionSet("avx2", 8, _avx2)}
+INSTRUCTION_SETS = {
+    "vnni": InstructionSet("avx512vnni", 16, _vnni_words, _vnni_bytes),
+    "avx2": InstructionSet("avx2", 8, _avx2_words, _avx2_bytes),
+}
 
 
 @cache
@@ -54,7 +75,7 @@ def available_backends() -> list[str]:
 
 
 def row_products(backend: str, group: Any, vector: Any, out: Any) -> None:
-    """out[row] = Σ group[row, column]·vector[column]. For compiled code only."""
+    """out[row] = Σ group[row, column]·vector[column], for a vector that would fit int8. For compiled code only."""
     raise NotImplementedError
 
 
@@ -67,10 +88,10 @@ def _portable_row_products(backend, group, vector, out):  # type: ignore[no-unty
     """Each step is cast, or Numba would widen it to 64 bits. A pair is read as one little-endian word."""
     i16, i32 = np.int16, np.int32
     for pair in range(PAIRS):
-        words = group[pair].reshape(-1).view(i16)
+        words = group[pair].reshape(-1).view(np.uint16)
         first = second = i32(0)
         for i in range(len(vector)):
-            first = i32(first + i32(np.int8(words[i]) * vector[i]))
+            first = i32(first + i32(i16(words[i] & 255) * vector[i]))
             second = i32(second + i32(i16(words[i] >> 8) * vector[i]))
         out[2 * pair], out[2 * pair + 1] = first, second
 
@@ -78,11 +99,11 @@ def _portable_row_products(backend, group, vector, out):  # type: ignore[no-unty
 def _portable_add_rows(backend, group, factors, out):  # type: ignore[no-untyped-def]
     i16, i32 = np.int16, np.int32
     for pair in range(0, PAIRS, 2):
-        upper, lower = group[pair].reshape(-1).view(i16), group[pair + 1].reshape(-1).view(i16)
+        upper, lower = group[pair].reshape(-1).view(np.uint16), group[pair + 1].reshape(-1).view(np.uint16)
         a, b, c, d = factors[2 * pair], factors[2 * pair + 1], factors[2 * pair + 2], factors[2 * pair + 3]
         for i in range(len(out)):
-            from_upper = i32(np.int8(upper[i]) * a) + i32(i16(upper[i] >> 8) * b)
-            out[i] += i32(from_upper + i32(np.int8(lower[i]) * c) + i32(i16(lower[i] >> 8) * d))
+            from_upper = i32(i16(upper[i] & 255) * a) + i32(i16(upper[i] >> 8) * b)
+            out[i] += i32(from_upper + i32(i16(lower[i] & 255) * c) + i32(i16(lower[i] >> 8) * d))
 
 
 def _dispatch(function: Any, portable: Any, emit: Callable[["_Loop", Any, Any], None]) -> None:
@@ -108,13 +129,10 @@ class _Loop:
 
     def __init__(self, builder: Any, instructions: InstructionSet, group: Any) -> None:
         self.builder, self.lanes, self._group = builder, instructions.lanes, group
-        self._multiply_add = instructions.multiply_add
+        self.instructions = instructions
         self.sums = ir.VectorType(_I32, self.lanes)
         self.words = ir.VectorType(_I16, 2 * self.lanes)
         self.columns = builder.extract_value(group.shape, 1)
-
-    def multiply_add(self, total: Any, a: Any, b: Any) -> Any:
-        return self._multiply_add(self.builder, total, a, b)
 
     def steps(self, size: int) -> Iterator[Any]:
         number = self.columns.type
@@ -128,32 +146,27 @@ class _Loop:
         return self.builder.load(self.address(array, index, kind), align=1)
 
     def load_pair(self, pair: int, column: Any, kind: Any) -> Any:
-        return self.load(self._group, self._offset(pair, column), kind)
-
-    def prefetch_next_group(self, pair: int, column: Any) -> None:
-        """Memory is idle while a group is used again from the cache, so fetch the next one then."""
-        address = self.address(self._group, self._offset(PAIRS + pair, column), _I8)
-        _call(self.builder, "llvm.prefetch.p0", ir.VoidType(), address, _I32(0), _I32(2), _I32(1))
-
-    def _offset(self, pair: int, column: Any) -> Any:
         build, number = self.builder, self.columns.type
-        return build.mul(build.add(column, build.mul(self.columns, number(pair))), number(2))
+        index = build.add(column, build.mul(self.columns, number(pair)))
+        return self.load(self._group, build.mul(index, number(2)), kind)
 
 
 def _emit_row_products(loop: _Loop, vector: Any, out: Any) -> None:
     build = loop.builder
-    eight = ir.Constant(loop.words, [8] * loop.words.count)
-    totals = [cgutils.alloca_once_value(build, ir.Constant(loop.sums, None)) for _ in range(GROUP_ROWS)]
-    for column in loop.steps(2 * loop.lanes):
-        weights = loop.load(vector, column, loop.words)
-        for pair in range(PAIRS):
-            both = loop.load_pair(pair, column, loop.words)
-            rows = build.ashr(build.shl(both, eight), eight), build.ashr(both, eight)
-            for total, row in zip(totals[2 * pair :], rows, strict=False):
-                build.store(loop.multiply_add(build.load(total), row, weights), total)
-    for row, total in enumerate(totals):
-        reduced = _call(build, f"llvm.vector.reduce.add.v{loop.lanes}i32", _I32, build.load(total))
-        build.store(reduced, loop.address(out, _I32(row), _I32))
+    together = loop.lanes // 2  # pairs whose sums fit in registers
+    for first in range(0, PAIRS, together):
+        totals = [cgutils.alloca_once_value(build, ir.Constant(loop.sums, None)) for _ in range(2 * together)]
+        for column in loop.steps(2 * loop.lanes):
+            weights = loop.load(vector, column, loop.words)
+            for pair in range(together):
+                both = loop.load_pair(first + pair, column, loop.words)
+                for total, high in zip(totals[2 * pair :], (False, True), strict=False):
+                    build.store(
+                        loop.instructions.add_bytes(build, build.load(total), both, weights, high), total
+                    )
+        for row, total in enumerate(totals, 2 * first):
+            reduced = _call(build, f"llvm.vector.reduce.add.v{loop.lanes}i32", _I32, build.load(total))
+            build.store(reduced, loop.address(out, _I32(row), _I32))
 
 
 def _emit_add_rows(loop: _Loop, factors: Any, out: Any) -> None:
@@ -162,16 +175,13 @@ def _emit_add_rows(loop: _Loop, factors: Any, out: Any) -> None:
     for pair in range(PAIRS):
         first_lane = build.insert_element(zero, loop.load(factors, _I32(2 * pair), _I32), _I32(0))
         spread.append(build.bitcast(build.shuffle_vector(first_lane, zero, zero), loop.words))
-    for start in loop.steps(COLUMN_MULTIPLE):  # a cache line of each pair
+    for done in loop.steps(loop.lanes):  # backwards: the last columns are still in the nearest cache
+        column = build.sub(build.sub(loop.columns, done), done.type(loop.lanes))
+        total = loop.load(out, column, loop.sums)
         for pair in range(PAIRS):
-            loop.prefetch_next_group(pair, start)
-        for step in range(0, COLUMN_MULTIPLE, loop.lanes):
-            column = build.add(start, start.type(step))
-            total = loop.load(out, column, loop.sums)
-            for pair in range(PAIRS):
-                both = loop.load_pair(pair, column, ir.VectorType(_I8, 2 * loop.lanes))
-                total = loop.multiply_add(total, build.sext(both, loop.words), spread[pair])
-            build.store(total, loop.address(out, column, loop.sums), align=1)
+            both = loop.load_pair(pair, column, ir.VectorType(_I8, 2 * loop.lanes))
+            total = loop.instructions.add_words(build, total, build.zext(both, loop.words), spread[pair])
+        build.store(total, loop.address(out, column, loop.sums), align=1)
 
 
 _dispatch(row_products, _portable_row_products, _emit_row_products)
