@@ -18,6 +18,10 @@ _HOMES = {
     "solvers.reinforced": "AMP RAMP",
     "solvers.solution": "Solution Status",
     "solvers.solve": "solve",
+    "theory.capacity": "capacity",
+    "theory.estimate": "Estimate Standing",
+    "theory.recovery": "recovery_threshold",
+    "theory.teacher": "teacher_threshold",
 }
 _HOME_OF = {name: module for module, names in _HOMES.items() for name in names.split()}
 __all__ = sorted(_HOME_OF)

@@ -12,7 +12,7 @@ from binperc.model.allowed import AllowedSet
 from binperc.model.arrays import Floats
 
 _REACH = 9.0  # an edge this many σ beyond a nearer one changes nothing in double precision
-_FOURIER_ABOVE = 0.15  # σ/period; below it the series cancels in the tails
+FOURIER_ABOVE = 0.15  # σ/period; below it the series cancels in the tails
 _HARMONICS = 12
 _MOST_TERMS = 2**18  # at a time, to bound memory
 
@@ -31,7 +31,7 @@ def kernel(allowed: AllowedSet, mean: Floats, sigma: float | Floats) -> Kernel:
     sigmas = np.broadcast_to(sigma, mean.shape)
     if allowed.period is None:
         return Kernel(*_from_edges(allowed, mean, sigmas))
-    wide = sigmas > _FOURIER_ABOVE * allowed.period
+    wide = sigmas > FOURIER_ABOVE * allowed.period
     result = np.empty((3, mean.size))
     for method, part in (_from_harmonics, wide), (_from_edges, ~wide):
         if part.any():

@@ -1,0 +1,98 @@
+"""What every call that gives one number returns."""
+
+import dataclasses
+import math
+from dataclasses import dataclass
+from enum import StrEnum
+
+from binperc.errors import ConvergenceError
+from binperc.model.activations import Activation
+
+_WORST_RELATIVE_ERROR = 1e-6
+
+
+class Standing(StrEnum):
+    """What kind of statement a number is, in the limit N → ∞. Later releases may add members."""
+
+    PROVED = "proved"
+    PROVED_BOUND = "proved bound"
+    PROVED_UNDER_CONDITION = "proved under a numerical condition"
+    REPLICA_PREDICTION = "replica prediction"
+    CONJECTURE = "conjecture"
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Estimate:
+    """A number from theory. A field that the quantity doesn't have is None, or empty.
+
+    Attributes:
+        error: the numerical error of `value`, from a finer quadrature. It says nothing about `standing`.
+        reason: one line on why the number has that standing.
+        labels: "random", "positive" or "planted".
+        overlaps: between solutions at each level, innermost first: q, or (q₁, q₀), or Stojnic's (p₂, p₃, …).
+        conjugates: the q̂ of each overlap.
+        exponents: the Parisi exponent m of each overlap.
+        teacher_overlap: Benedetti et al.'s p, and `teacher_conjugate` is p̂.
+        stability: the de Almeida–Thouless product. Below 1 the replica-symmetric solution is locally stable.
+        notes: what a reader should know before quoting the number.
+    """
+
+    quantity: str
+    activation: Activation
+    labels: str
+    value: float
+    error: float
+    standing: Standing
+    reason: str
+    overlaps: tuple[float, ...] = ()
+    conjugates: tuple[float, ...] = ()
+    exponents: tuple[float, ...] = ()
+    teacher_overlap: float | None = None
+    teacher_conjugate: float | None = None
+    stability: float | None = None
+    notes: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        for name in "overlaps", "conjugates", "exponents":
+            object.__setattr__(self, name, tuple(map(float, getattr(self, name))))
+        for field in dataclasses.fields(self):
+            if isinstance(value := getattr(self, field.name), float):
+                object.__setattr__(self, field.name, float(value))  # not NumPy's
+
+    @property
+    def overlap(self) -> float | None:
+        """The innermost overlap: between two typical solutions, or between two clones."""
+        return self.overlaps[0] if self.overlaps else None
+
+    @property
+    def stable(self) -> bool | None:
+        return None if self.stability is None else self.stability < 1
+
+    def __float__(self) -> float:
+        return self.value
+
+    def __format__(self, spec: str) -> str:
+        return format(self.value, spec) if spec else str(self)
+
+    def __str__(self) -> str:
+        head = f"{self.quantity} of {self.activation}: {six_decimals(self.value)} ± {self.error:.0e}"
+        return "; ".join([f"{head} ({self.standing})", *self.notes])
+
+    def __repr__(self) -> str:
+        values = {field.name: getattr(self, field.name) for field in dataclasses.fields(self)}
+        shown = (f"{name}={value!r}" for name, value in values.items() if value not in (None, ()))
+        return f"Estimate({', '.join(shown)})"
+
+
+def six_decimals(value: float) -> str:
+    return f"{value:.6f}" if value == 0 or 1e-4 <= abs(value) < 1e6 else f"{value:.6e}"
+
+
+def refinement_error(what: str, standard: float, fine: float, rounding: float = 0.0) -> float:
+    """The error of `fine`: its change from `standard`, and a relative allowance for rounding."""
+    error = abs(fine - standard) + (1e-13 + rounding) * abs(fine)
+    if not (math.isfinite(fine) and error <= _WORST_RELATIVE_ERROR * abs(fine)):
+        raise ConvergenceError(
+            f"the {what} could not be computed to six digits: use parameters within the documented ranges"
+        )
+    return error

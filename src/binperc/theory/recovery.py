@@ -1,0 +1,99 @@
+"""The recovery threshold: the α above which AMP finds the teacher."""
+
+import math
+
+import numpy as np
+from scipy.optimize import minimize_scalar
+
+from binperc.errors import ConvergenceError, OutOfRangeError
+from binperc.model.activations import Activation
+from binperc.model.kernel import kernel
+from binperc.theory.constraints import Constraints, planted
+from binperc.theory.estimate import Estimate, Standing, refinement_error
+from binperc.theory.hermite import expansion, slope_noise
+from binperc.theory.one_level import symmetric_point
+from binperc.theory.quadrature import FINE, ROUGH, STANDARD, Rule
+
+_SCAN = np.concatenate([np.arange(-24, -3, 1.0), np.arange(-3, 3.6, 0.2)])  # log q̂
+_FAINTEST_PULL = 1e-303
+
+
+def recovery_threshold(activation: Activation | str) -> Estimate:
+    """The α above which AMP, started with no information, reaches the teacher; it may be infinite.
+
+    State evolution has a fixed point with conjugate q̂ at α = q̂/E[g²]. The threshold is the supremum of that
+    α, which is a fold (Benedetti et al. 2025, eq. 44) or else its limit 1/g₂ at p = 0.
+    """
+    constraints = planted(activation)
+    weak = _weak_threshold(constraints)
+    notes: tuple[str, ...] = ()
+    if weak == math.inf:
+        value, error, conjugate = math.inf, 0.0, 0.0
+        notes = ("H1 = H2 = 0, so AMP does no better than a guess at any finite α",)
+    else:
+        value, error, conjugate = _highest_fold(constraints, weak)
+    overlap = symmetric_point(constraints, conjugate, FINE).overlap
+    return Estimate(
+        quantity="recovery threshold",
+        activation=constraints.activation,
+        labels=constraints.labels,
+        value=value,
+        error=error,
+        standing=Standing.REPLICA_PREDICTION,
+        reason="AMP's state evolution; that no efficient algorithm does better is a conjecture",
+        overlaps=(overlap,),
+        conjugates=(conjugate,),
+        teacher_overlap=overlap,
+        teacher_conjugate=conjugate,
+        notes=notes,
+    )
+
+
+def _weak_threshold(constraints: Constraints) -> float:
+    """The α at which p = 0 stops being a stable fixed point: 0 if it never is one, or else 1/g₂."""
+    strongest = 0.0
+    for _, allowed in constraints.sets:
+        fields = np.linspace(-1, 1, 9) * min(allowed.period or 1, 1) / 2
+        strongest = max(strongest, float(np.abs(kernel(allowed, fields, 1.0).slope).max()))
+    noise = slope_noise(constraints)
+    if strongest**2 < _FAINTEST_PULL or strongest < 1e7 * noise:
+        size = "overflows" if noise == 0 else "is too large to compute"
+        raise OutOfRangeError(
+            f"the recovery threshold of {constraints.activation} {size}, and AMP can't find the teacher at "
+            "any α in practice: widen the intervals (for the square wave, delta must be at least 0.12)"
+        )
+    terms = expansion(constraints)
+    if terms.g1 > 0:
+        return 0.0
+    return 1 / terms.g2 if terms.g2 > 0 else math.inf
+
+
+def _highest_fold(constraints: Constraints, weak: float) -> tuple[float, float, float]:
+    """The threshold, its error, and q̂ there."""
+
+    def minus_log_alpha(log_conjugate: float, rule: Rule) -> float:
+        pull = symmetric_point(constraints, math.exp(log_conjugate), rule).pull
+        return math.log(max(pull, 1e-308)) - log_conjugate
+
+    # From p = 0 the curve is flat, and rounding would show folds that aren't there.
+    scan = _SCAN[_SCAN > -13] if weak else _SCAN
+    rough = np.array([minus_log_alpha(x, ROUGH) for x in scan])
+    folds = [
+        minimize_scalar(minus_log_alpha, bounds=scan[[i - 1, i + 1]], args=(STANDARD,), options={"xatol": 1e-7})
+        for i in range(1, len(scan) - 1)
+        if rough[i - 1] > rough[i] <= rough[i + 1] and rough[i] < rough.min() + 0.3
+    ]
+    best = min(folds, key=lambda fold: fold.fun, default=None)
+    if weak and rough.argmin() < len(scan) - 1 and (best is None or -best.fun < math.log(weak)):
+        rounding = 4 * slope_noise(constraints) * math.sqrt(weak)
+        return weak, refinement_error("recovery threshold", weak, weak, rounding + constraints.rounding), 0.0
+    if best is None or rough.argmin() in (0, len(scan) - 1):
+        raise ConvergenceError(
+            f"the recovery threshold of {constraints.activation} is too close to a divergence to compute: "
+            "move the parameter away from it, or give the divergent value to full precision"
+        )
+    conjugate = math.exp(best.x)
+    pull = symmetric_point(constraints, conjugate, FINE).pull
+    rounding = 2 * slope_noise(constraints) / math.sqrt(pull) + 1e-15 * abs(best.fun) + constraints.rounding
+    value = conjugate / pull
+    return value, refinement_error("recovery threshold", math.exp(-best.fun), value, rounding), conjugate
