@@ -18,6 +18,7 @@ _HOMES = {
     "solvers.reinforced": "AMP RAMP",
     "solvers.solution": "Solution Status",
     "solvers.solve": "solve",
+    "solvers.cooling": "Cooling",
     "theory.capacity": "capacity",
     "theory.estimate": "Estimate Standing",
     "theory.recovery": "recovery_threshold",

@@ -8,7 +8,7 @@ import numpy as np
 from binperc.model import checks
 from binperc.model.arrays import Floats, signs
 from binperc.model.instance import Instance
-from binperc.solvers.iteration import LARGEST_FIELD, PRECISIONS, Precision, prepare_iteration
+from binperc.solvers.iteration import LARGEST_FIELD, PRECISIONS, Iteration, Precision, prepare_iteration
 from binperc.solvers.run import Run, Solver, Stop
 from binperc.solvers.solution import Status
 
@@ -35,7 +35,8 @@ class AMP(Solver):
         return 1000
 
     def _search(self, run: Run) -> None:
-        _pass_messages(run, self.precision, rate=0.0)
+        if pass_messages(run, prepare_iteration(run, self.precision), 0.0, run.budget):
+            raise Stop(Status.CONVERGED)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -59,23 +60,26 @@ class RAMP(Solver):
         return math.ceil(1 / self.rate + 8 / math.sqrt(self.rate))
 
     def _search(self, run: Run) -> None:
-        _pass_messages(run, self.precision, self.rate)
+        pass_messages(run, prepare_iteration(run, self.precision), self.rate, run.budget)
+
+
+def noise(run: Run) -> Floats:
+    return _NOISE * run.random.normal(size=run.instance.n)
 
 
 def starting_fields(run: Run) -> Floats:
-    """Faint noise, and the warm start if there is one. Weights ±1 are softened, so that they can change."""
-    fields: Floats = _NOISE * run.random.normal(size=run.instance.n)
-    if run.start is not None and run.start.any():
-        limit = 0.9 if (np.abs(run.start) == 1).all() else 1 - 1e-9
-        return np.arctanh(np.clip(run.start, -limit, limit))
-    return fields
+    """The warm start, or else faint noise. Weights ±1 are softened, so that they can change."""
+    if run.start is None or not run.start.any():
+        return noise(run)
+    limit = 0.9 if (np.abs(run.start) == 1).all() else 1 - 1e-9
+    return np.arctanh(np.clip(run.start, -limit, limit))
 
 
-def _pass_messages(run: Run, precision: Precision, rate: float) -> None:
-    iteration = prepare_iteration(run, precision)
+def pass_messages(run: Run, iteration: Iteration, rate: float, iterations: int) -> bool:
+    """Eq. 156 and 157, corrected. Returns whether the messages converged, which they do only at rate 0."""
     h = starting_fields(run)
     m = np.tanh(h)
-    for t in range(1, run.budget + 1):
+    for t in range(1, iterations + 1):
         run.check_time()
         h = iteration.cavity_fields(m) + rate * t * h
         largest = float(np.abs(h).max())
@@ -85,7 +89,7 @@ def _pass_messages(run: Run, precision: Precision, rate: float) -> None:
             h = h.clip(-LARGEST_FIELD, LARGEST_FIELD)
         elif largest < _FAINTEST:
             if rate == 0:
-                raise Stop(Status.CONVERGED)
+                return True
             h = _FAINTEST * (h / largest if largest else run.random.normal(size=len(h)))
         previous, m = m, np.tanh(h)
         run.count_iteration(m, rate * t)
@@ -95,4 +99,5 @@ def _pass_messages(run: Run, precision: Precision, rate: float) -> None:
         else:
             run.offer(signs(h))
         if rate == 0 and np.square(m - previous).sum() <= _SETTLED**2 * np.square(m).sum():
-            raise Stop(Status.CONVERGED)
+            return True
+    return False

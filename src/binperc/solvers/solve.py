@@ -10,7 +10,7 @@ from binperc.model import checks
 from binperc.model.arrays import Floats, signs
 from binperc.model.instance import Instance, require_instance
 from binperc.model.threads import Threads
-from binperc.solvers.reinforced import RAMP
+from binperc.solvers.cooling import Cooling
 from binperc.solvers.run import Progress, Run, Solver, Stop
 from binperc.solvers.solution import Solution, Status
 
@@ -40,7 +40,7 @@ def solve(
         progress: called with (iterations done, most iterations) after each.
     """
     instance = require_instance(instance)
-    solver = RAMP() if solver is None else solver
+    solver = Cooling() if solver is None else solver
     if not isinstance(solver, Solver):
         raise InputError(f"solver must be a solver object such as binperc.RAMP(), not {solver!r}")
     budget = solver._usual_budget(instance) if max_iterations is None else max_iterations

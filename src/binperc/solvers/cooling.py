@@ -1,0 +1,105 @@
+"""The default solver: message passing whose reinforcement makes V follow a set path, then a repair."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from binperc.model import checks
+from binperc.model.activations import allowed_set
+from binperc.model.arrays import Floats, signs
+from binperc.model.instance import Instance
+from binperc.model.kernel import kernel
+from binperc.solvers.iteration import LARGEST_FIELD, PRECISIONS, Iteration, Precision, prepare_iteration
+from binperc.solvers.reinforced import noise, pass_messages, starting_fields
+from binperc.solvers.repair import repair
+from binperc.solvers.run import Run, Solver, Stop
+from binperc.solvers.solution import Status
+
+_FIRST_LENGTH, _GROWTH, _LONGEST = 30, 4, 8000
+_FIRST_VARIANCE = 0.95
+_UNDECIDED_AT_THE_END = 16  # weights; the repair settles them
+_CAUTION = 0.2  # the allowed sets shrink by this many √V
+_WORTH_TESTING = 0.06  # V
+_FLIPS_PER_ITERATION, _MOST_FLIPS = 300, 20_000
+
+
+@dataclass(frozen=True, kw_only=True)
+class Cooling(Solver):
+    """The default solver. It has nothing to tune: `max_iterations` says how long to try.
+
+    It runs a short schedule, then longer ones while the budget lasts, each followed by a tabu repair whose
+    flips don't count as iterations. `precision` is as for `AMP`.
+    """
+
+    precision: Precision = "auto"
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "precision", checks.choice("precision", self.precision, PRECISIONS))
+
+    def _usual_budget(self, instance: Instance) -> int:
+        return 2000
+
+    def _search(self, run: Run) -> None:
+        iteration = prepare_iteration(run, self.precision)
+        if _needs_a_teacher(run.instance):
+            pass_messages(run, iteration, rate=0.0, iterations=min(math.ceil(run.budget / 2), 1000))
+        fields = starting_fields(run)
+        for length in _lengths(run.budget - run.iterations):
+            iteration.reset()
+            fields = _cool(run, iteration, fields, length)
+            repair(run, fields, min(_FLIPS_PER_ITERATION * length, _MOST_FLIPS))
+            fields = noise(run)
+
+
+def _needs_a_teacher(instance: Instance) -> bool:
+    """Whether so many rows would leave no solution unless one was planted. Plain AMP is then the best try."""
+    positive = int(np.count_nonzero(instance.labels > 0))
+    counts = {1: positive, -1: instance.p - positive}
+    logs = {y: kernel(allowed_set(instance.activation, y), np.zeros(1), 1.0).log[0] for y in counts}
+    return bool(instance.n * math.log(2) + sum(counts[y] * logs[y] for y in counts) < 0)
+
+
+def _lengths(budget: int) -> Iterator[int]:
+    """Schedules that grow, and together spend the budget."""
+    length = _FIRST_LENGTH
+    while budget >= 3 * length:
+        yield length
+        budget, length = budget - length, min(_GROWTH * length, _LONGEST)
+    if budget:
+        yield budget
+
+
+def _cool(run: Run, iteration: Iteration, h: Floats, length: int) -> Floats:
+    """Take V = mean(1 − m²) down a geometric path in `length` iterations. Returns the last fields."""
+    m, reinforcement = np.tanh(h), 1.0
+    last = min(_UNDECIDED_AT_THE_END / len(h), 0.25)
+    first = max(min(1 - float(np.square(m).mean()), _FIRST_VARIANCE), last)
+    for t in range(1, length + 1):
+        run.check_time()
+        cavity = iteration.cavity_fields(m, _CAUTION)
+        if not math.isfinite(cavity.sum()):
+            raise Stop(Status.DIVERGED)
+        target = first * (last / first) ** (t / length)
+        h, m, variance, reinforcement = _reinforce(cavity, h, reinforcement, target)
+        run.count_iteration(m, reinforcement)
+        if variance < _WORTH_TESTING:
+            run.offer(signs(h))
+    return h
+
+
+def _reinforce(
+    cavity: Floats, previous: Floats, reinforcement: float, target: float
+) -> tuple[Floats, Floats, float, float]:
+    """h = cavity + ρ·previous, with ρ corrected by up to two Newton steps on V. Returns h, m, V and ρ."""
+    for corrections_left in 2, 1, 0:
+        h = (cavity + reinforcement * previous).clip(-LARGEST_FIELD, LARGEST_FIELD)
+        m = np.tanh(h)
+        spread = 1 - m * m
+        variance = float(spread.sum()) / len(h)
+        if not corrections_left or abs(variance - target) < 0.002 * target:
+            break
+        slope = max(2 * float((m * spread * previous).sum()) / len(h), 1e-9)
+        reinforcement = min(max(reinforcement + min(max((variance - target) / slope, -0.3), 0.3), 0.0), 2.0)
+    return h, m, variance, reinforcement
