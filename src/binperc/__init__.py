@@ -18,6 +18,8 @@ _HOMES = {
     "solvers.reinforced": "AMP RAMP",
     "solvers.solution": "Solution Status",
     "solvers.solve": "solve",
+    "solvers.annealing": "ReplicatedAnnealing SimulatedAnnealing",
+    "solvers.sbpi": "SBPI",
     "solvers.cooling": "Cooling",
     "theory.capacity": "capacity",
     "theory.estimate": "Estimate Standing",

@@ -4,15 +4,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from binperc.model.arrays import Floats, signs
-from binperc.model.compiled import compiled, compiled_sums
+from binperc.model.compiled import compiled_sums
 from binperc.model.streams import Singles
+from binperc.solvers.columns import scaled_columns, transposed
 from binperc.solvers.run import Run
-from binperc.solvers.targets import nearest_intervals
+from binperc.solvers.targets import TIE, nearest_intervals
 
 _CANDIDATES = 512
 _NEAR = 3.5  # a row further inside its interval than this many typical flips is not scored
 _CUSHION = 2.0  # the score pushes rows this far inside
-_TIE = 1e-7  # a row this near its edge may lie on it
 _WORK_AT_A_TIME = 4e6  # flips × rows between looks at the clock
 _STALLED = 2000  # flips without progress, after which a search that is still far off gives up
 _FAR_OFF = 12  # violated rows
@@ -23,8 +23,8 @@ def repair(run: Run, fields: Floats, flips: int) -> None:
     instance, weights = run.instance, signs(fields)
     sums = run.checkpoint(weights)
     candidates = np.sort(np.argsort(np.abs(fields), kind="stable")[:_CANDIDATES])
-    by_row, unit = _columns(run, candidates)
-    by_column = _transposed(by_row)
+    by_row, unit = scaled_columns(run, candidates)
+    by_column = transposed(by_row)
     depth = sums / unit  # in units of a typical flip
     chosen, leaning = weights[candidates].astype(np.float32), fields[candidates].astype(np.float32)
     penalties, barred = np.ones(instance.p), np.zeros(len(candidates), np.int64)
@@ -45,32 +45,6 @@ def repair(run: Run, fields: Floats, flips: int) -> None:
             break
     weights[candidates] = best
     run.checkpoint(weights)
-
-
-def _columns(run: Run, candidates: NDArray[np.intp]) -> tuple[Singles, Floats]:
-    """The candidates' columns with each row scaled to mean square 1, and what a flip then adds to a row's sum."""
-    instance = run.instance
-    out, unit = np.empty((instance.p, len(candidates)), np.float32), np.empty(instance.p)
-
-    def fetch(rows: slice) -> None:
-        values = instance._patterns.columns(rows, candidates)
-        size = np.sqrt(np.einsum("ij,ij->i", values, values, dtype=np.float64) / len(candidates))
-        size[size == 0] = 1.0
-        unit[rows] = 2 * size
-        np.divide(values, size[:, None], out=out[rows], casting="same_kind")
-
-    run.threads.map(fetch, run.threads.shares(instance.p, instance.n))
-    return out, unit
-
-
-@compiled
-def _transposed(matrix: Singles) -> Singles:
-    out = np.empty((matrix.shape[1], matrix.shape[0]), np.float32)
-    for first in range(0, len(matrix), 16):
-        for column in range(len(out)):
-            for row in range(first, min(first + 16, len(matrix))):
-                out[column, row] = matrix[row, column]
-    return out
 
 
 @compiled_sums
@@ -119,7 +93,7 @@ def _flip(
         violations, change = 0, weights[choice]
         for row in range(len(depth)):
             depth[row] += change * by_column[choice, row]
-            violated = max(low[row] - depth[row], depth[row] - high[row]) > -_TIE
+            violated = max(low[row] - depth[row], depth[row] - high[row]) > -TIE
             penalties[row] = 1 + 0.99 * (penalties[row] - 1) + 0.1 * violated
             violations += violated
         if violations < fewest:

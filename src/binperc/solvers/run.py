@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from binperc.model.activations import Activation
 from binperc.model.arrays import Floats, read_only, signs
 from binperc.model.instance import Instance
 from binperc.model.streams import stream_key
@@ -30,6 +31,9 @@ class Stop(Exception):
 
 class Solver(ABC):
     """A solver is a frozen object of settings."""
+
+    def _check(self, activation: Activation) -> None:  # noqa: B027
+        """Refuse an activation that the solver can't handle."""
 
     @abstractmethod
     def _usual_budget(self, instance: Instance) -> int:

@@ -43,6 +43,7 @@ def solve(
     solver = Cooling() if solver is None else solver
     if not isinstance(solver, Solver):
         raise InputError(f"solver must be a solver object such as binperc.RAMP(), not {solver!r}")
+    solver._check(instance.activation)
     budget = solver._usual_budget(instance) if max_iterations is None else max_iterations
     with Threads(threads, instance.p * instance.n) as pool:
         run = Run(

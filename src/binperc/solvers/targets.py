@@ -8,6 +8,8 @@ from binperc.model.activations import allowed_set
 from binperc.model.arrays import Floats
 from binperc.model.instance import Instance
 
+TIE = 1e-4  # of a typical flip: a row this near its edge may lie on it, for all that float32 can tell
+
 
 def nearest_intervals(instance: Instance, sums: Floats) -> tuple[Floats, Floats]:
     """The ends of the allowed interval nearest to each row's sum. They may be infinite."""
