@@ -18,6 +18,7 @@ _HOMES = {
     "solvers.reinforced": "AMP RAMP",
     "solvers.solution": "Solution Status",
     "solvers.solve": "solve",
+    "theory.gap": "overlap_gap",
     "solvers.annealing": "ReplicatedAnnealing SimulatedAnnealing",
     "solvers.sbpi": "SBPI",
     "solvers.cooling": "Cooling",

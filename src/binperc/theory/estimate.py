@@ -33,6 +33,8 @@ class Estimate:
         conjugates: the q̂ of each overlap.
         exponents: the Parisi exponent m of each overlap.
         teacher_overlap: Benedetti et al.'s p, and `teacher_conjugate` is p̂.
+        clones: their number m. `complexity` is Σ; where it is negative, the RS solution is unphysical.
+        level: of lifting. It has `collapsed` if it adds nothing to the level below. `dual_norm` is γ_sq.
         stability: the de Almeida–Thouless product. Below 1 the replica-symmetric solution is locally stable.
         notes: what a reader should know before quoting the number.
     """
@@ -49,7 +51,12 @@ class Estimate:
     exponents: tuple[float, ...] = ()
     teacher_overlap: float | None = None
     teacher_conjugate: float | None = None
+    clones: float | None = None
+    complexity: float | None = None
     stability: float | None = None
+    level: int | None = None
+    collapsed: bool | None = None
+    dual_norm: float | None = None
     notes: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
@@ -63,6 +70,11 @@ class Estimate:
     def overlap(self) -> float | None:
         """The innermost overlap: between two typical solutions, or between two clones."""
         return self.overlaps[0] if self.overlaps else None
+
+    @property
+    def outer_overlap(self) -> float | None:
+        """q₀: between solutions of different clusters."""
+        return self.overlaps[-1] if len(self.overlaps) > 1 else None
 
     @property
     def stable(self) -> bool | None:
