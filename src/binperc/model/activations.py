@@ -185,9 +185,7 @@ class Steps(Activation):
     margin: float = 0.0
     _name = "steps"
 
-    def __init__(
-        self, edges: Iterable[float], last: int = 1, period: float | None = None, margin: float = 0.0
-    ) -> None:
+    def __init__(self, edges: Iterable[float], last: int = 1, period: float | None = None, margin: float = 0.0) -> None:
         if isinstance(edges, str) or not np.iterable(edges):
             raise InputError(f"edges must be a list of numbers, not {edges!r}")
         points = tuple(checks.real("each edge", edge) for edge in edges)

@@ -87,6 +87,14 @@ def vector(name: str, values: object, length: int, one_for: str) -> Floats:
     return read_only(result)
 
 
+def points(name: str, values: object, *, low: float, high: float) -> Floats:
+    """A number, or a list of numbers, from `low` to `high`."""
+    array = real_array(name, values)
+    if array.ndim > 1:
+        raise InputError(f"{name} must be a number or a list of numbers, not shape {array.shape}")
+    return np.array([real(name, value, low=low, high=high) for value in array.ravel().tolist()])
+
+
 def sign_vector(name: str, values: object, length: int, one_for: str) -> Floats:
     """A `vector` of ±1."""
     result = vector(name, values, length, one_for)
@@ -100,8 +108,7 @@ def fits_in_memory(what: str, size: int, remedy: str = "reduce n or alpha") -> N
     """Refuse `size` bytes now, before the system starts to swap or kills the process."""
     if size > 2**24 and size > (available := psutil.virtual_memory().available):
         raise TooLargeError(
-            f"{what} would need {size / 1e9:,.1f} GB of memory, and {available / 1e9:,.1f} GB is available: "
-            f"{remedy}"
+            f"{what} would need {size / 1e9:,.1f} GB of memory, and {available / 1e9:,.1f} GB is available: {remedy}"
         )
 
 

@@ -30,9 +30,7 @@ def inlined(function: _Function[_Arguments, _Result]) -> _Function[_Arguments, _
     return cast("_Function[_Arguments, _Result]", numba.njit(inline="always", error_model="numpy")(function))
 
 
-def _compile(
-    function: _Function[_Arguments, _Result], fastmath: bool | set[str]
-) -> _Function[_Arguments, _Result]:
+def _compile(function: _Function[_Arguments, _Result], fastmath: bool | set[str]) -> _Function[_Arguments, _Result]:
     jit = functools.partial(numba.njit, nogil=True, error_model="numpy", fastmath=fastmath)
     try:
         dispatcher = jit(cache=True)(function)

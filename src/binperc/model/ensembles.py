@@ -98,8 +98,7 @@ def _warn_of_ties(activation: Activation, n: int) -> None:
         if not (allowed.contains(fields) | allowed.complement().contains(fields)).all():
             remedy = "an odd n" if n % 2 == 0 else "another n"
             warnings.warn(
-                f"with ±1 patterns and n = {n}, fields can tie with an edge, "
-                f"and a tie is a violation: use {remedy}",
+                f"with ±1 patterns and n = {n}, fields can tie with an edge, and a tie is a violation: use {remedy}",
                 stacklevel=3,
             )
             return

@@ -18,8 +18,7 @@ from binperc.model.activations import (
 )
 
 _KINDS: dict[str, Any] = {
-    kind._name: kind
-    for kind in (Sign, Symmetric, UFunction, SquareWave, ReversedWedge, TruncatedSquareWave, Steps)
+    kind._name: kind for kind in (Sign, Symmetric, UFunction, SquareWave, ReversedWedge, TruncatedSquareWave, Steps)
 }
 _EXAMPLE_VALUES = {"edges": "-0.3,0.9,1.1", "k": "k=2"}
 # What people paste from a paper.

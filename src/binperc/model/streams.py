@@ -99,9 +99,7 @@ def _to_entries(
 
 
 @compiled
-def _fill_rows(
-    out: Singles, keys: NDArray[np.uint64], start: int, segments: NDArray[np.int64], gaussian: bool
-) -> None:
+def _fill_rows(out: Singles, keys: NDArray[np.uint64], start: int, segments: NDArray[np.int64], gaussian: bool) -> None:
     n = out.shape[1]
     draws_per_row = (n + 1) // 2  # a draw gives two words, the low half first
     draws, found = np.empty(512, np.uint64), np.empty(1024, np.int64)

@@ -3,10 +3,10 @@
 from typing import Literal, Protocol
 
 from binperc.model.arrays import Floats
-from binperc.solvers.run import Run
 from binperc.solvers.float_iteration import FloatIteration
 from binperc.solvers.int8_iteration import Int8Iteration
 from binperc.solvers.quantized import even_scale, quantize
+from binperc.solvers.run import Run
 from binperc.solvers.vector import available_backends
 
 Precision = Literal["auto", "int8", "float"]

@@ -14,9 +14,7 @@ from binperc.solvers.solution import Status
 
 _SETTLED = 1e-3  # AMP has converged when m changes by less than this part of its size
 _NOISE = 0.01  # m = 0 is a fixed point for an even activation, so the start can't be 0
-_FAINTEST = (
-    1e-8  # and h may not fade below this, or it could not grow back before the reinforcement is too strong
-)
+_FAINTEST = 1e-8  # and h may not fade below this, or it could not grow back before the reinforcement is too strong
 
 
 @dataclass(frozen=True, kw_only=True)

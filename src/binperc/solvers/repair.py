@@ -37,7 +37,19 @@ def repair(run: Run, fields: Floats, flips: int) -> None:
         tenures = done + np.arange(min(at_a_time, flips - done))
         tenures += run.random.integers(2, 5, len(tenures))
         reached = _flip(
-            by_row, by_column, depth, low, high, penalties, chosen, leaning, barred, done, tenures, best, fewest
+            by_row,
+            by_column,
+            depth,
+            low,
+            high,
+            penalties,
+            chosen,
+            leaning,
+            barred,
+            done,
+            tenures,
+            best,
+            fewest,
         )
         if reached < fewest:
             fewest, improved = reached, done

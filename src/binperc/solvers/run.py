@@ -82,9 +82,7 @@ class Run:
         self._magnetizations = magnetizations
         if self._trace is not None:
             overlap = math.nan if teacher is None else float(np.sum(magnetizations * teacher)) / n
-            self._trace.append(
-                (self.iterations, float(np.sum(magnetizations**2)) / n, overlap, reinforcement)
-            )
+            self._trace.append((self.iterations, float(np.sum(magnetizations**2)) / n, overlap, reinforcement))
         if self._progress is not None:
             self._progress(self.iterations, self.budget)
 

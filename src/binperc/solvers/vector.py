@@ -161,9 +161,7 @@ def _emit_row_products(loop: _Loop, vector: Any, out: Any) -> None:
             for pair in range(together):
                 both = loop.load_pair(first + pair, column, loop.words)
                 for total, high in zip(totals[2 * pair :], (False, True), strict=False):
-                    build.store(
-                        loop.instructions.add_bytes(build, build.load(total), both, weights, high), total
-                    )
+                    build.store(loop.instructions.add_bytes(build, build.load(total), both, weights, high), total)
         for row, total in enumerate(totals, 2 * first):
             reduced = _call(build, f"llvm.vector.reduce.add.v{loop.lanes}i32", _I32, build.load(total))
             build.store(reduced, loop.address(out, _I32(row), _I32))

@@ -14,8 +14,10 @@ from binperc.model import checks
 from binperc.model.activations import Activation
 from binperc.theory import constraints as problems
 from binperc.theory.capacity import METHODS, capacity_point
+from binperc.theory.estimate import Standing
+from binperc.theory.pattern_side import energy
 from binperc.theory.quadrature import ROUGH, STANDARD, Rule
-from binperc.theory.saddle import Problem, Saddle, inner_excess, outer_guess, relaxed
+from binperc.theory.saddle import Problem, Saddle, evaluate, inner_excess, outer_guess, relaxed
 from binperc.theory.teacher import teacher_point
 
 MOST_CLONES = 20_000
@@ -36,8 +38,37 @@ def clone_problem(
 
 
 def checked_clones(clones: float) -> float:
-    m = checks.real("clones", clones)
-    return checks.real("clones", m, low=1.001, high=MOST_CLONES)
+    return checks.real("clones", clones, low=1.001, high=MOST_CLONES)
+
+
+def clone_standing(problem: Problem, m: float) -> tuple[Standing, str]:
+    if not m.is_integer():
+        return Standing.CONJECTURE, "a number of clones that is not whole is an analytic continuation"
+    if not problem.annealed:
+        return Standing.REPLICA_PREDICTION, "from the clones' replica-symmetric entropy"
+    if problem.constraints.planted:
+        return (
+            Standing.REPLICA_PREDICTION,
+            "a first moment that gives all clones one overlap with the teacher",
+        )
+    return Standing.PROVED_BOUND, "an upper bound, from the expected number of such clones"
+
+
+def coinciding(problem: Problem, m: float, rule: Rule) -> Saddle:
+    """q = 1, for clones in different instances: G_S = log 2/m."""
+    near = evaluate(problem, np.array([1 / m, 0.0]), np.array([1.0, m]), ROUGH)
+    rho = problem.correlation
+    fields = near.overlaps._replace(values=np.array([rho, 0.0]), distance=1 - rho)
+    overlaps = near.overlaps._replace(values=np.array([1.0, 0.0]), distance=0.0)
+    return near._replace(
+        steps=np.array([math.inf, 0.0]),
+        entropy=near.entropy._replace(value=math.log(2) / m, overlaps=overlaps),
+        energy=energy(problem.constraints, fields, near.exponents, rule),
+    )
+
+
+def step_per_pull(m: float) -> float:
+    return 1 / (m - 1) if m >= 2 else 4 / m**2
 
 
 class Clones:
@@ -45,7 +76,7 @@ class Clones:
 
     def __init__(self, problem: Problem, m: float, alpha: float | None = None) -> None:
         self.problem, self.m, self._alpha = problem, m, alpha
-        self._step_per_pull = 1 / (m - 1) if m >= 2 else 4 / m**2
+        self._step_per_pull = step_per_pull(m)
         constraints = problem.constraints
         if constraints.planted:  # as q → 1 the clones act as one solution
             single = teacher_point(constraints, "annealed" if problem.annealed else "rs").conjugate

@@ -79,9 +79,7 @@ def _step(saddle: Saddle, derivatives: Floats) -> tuple[Floats, bool]:
     return -scale * (directions @ along), False
 
 
-def _newton(
-    problem: Problem, saddle: Saddle, rule: Rule, tolerance: float, known: Sequence[Saddle]
-) -> Saddle | None:
+def _newton(problem: Problem, saddle: Saddle, rule: Rule, tolerance: float, known: Sequence[Saddle]) -> Saddle | None:
     derivatives, fresh, previous = _derivatives(problem, saddle, rule), True, np.inf
     slack = 1e-9 if rule is ROUGH else 1e-13
     for _ in range(_MOST_STEPS):

@@ -3,18 +3,22 @@
 import math
 from collections.abc import Callable
 
-import numpy as np
-
 from binperc.errors import ConvergenceError, InputError
 from binperc.model.activations import Activation
 from binperc.theory.capacity import capacity_point, unstable_note
-from binperc.theory.clones import MOST_CLONES, Clones, checked_clones, clone_problem
+from binperc.theory.clones import (
+    MOST_CLONES,
+    Clones,
+    checked_clones,
+    clone_problem,
+    clone_standing,
+    coinciding,
+)
 from binperc.theory.constraints import log_probability
 from binperc.theory.descent import descend
-from binperc.theory.estimate import Estimate, Standing, refinement_error
-from binperc.theory.pattern_side import energy
-from binperc.theory.quadrature import FINE, ROUGH, STANDARD, Rule
-from binperc.theory.saddle import Problem, Saddle, evaluate, without_floors
+from binperc.theory.estimate import Estimate, refinement_error
+from binperc.theory.quadrature import FINE, STANDARD
+from binperc.theory.saddle import Problem, Saddle, without_floors
 from binperc.theory.teacher import teacher_point
 
 _SEED_CLONES = (4.0, 14.0)  # each branch of the minimum over q shows at one of these
@@ -49,7 +53,7 @@ def lowest_minimum(problem: Problem, m: float) -> Saddle:
     clones = Clones(problem, m)
     found = clones.minima(clones.scan())
     if problem.correlation < 1:  # then q = 1 is a minimum too, though not a stationary one
-        found.append(_coinciding(problem, m, STANDARD))
+        found.append(coinciding(problem, m, STANDARD))
     return min(found, key=lambda saddle: saddle.alpha)
 
 
@@ -98,33 +102,22 @@ def _best_integer(problem: Problem) -> Saddle:
 
     for minimum in minima:
         if minimum.alpha < 1.03 * minima[0].alpha:
-            _walk_downhill(threshold, max(round(minimum.exponents[1]), 2))
+            walk_downhill(threshold, max(round(minimum.exponents[1]), 2))
     return min(tried.values(), key=lambda saddle: saddle.alpha)
 
 
-def _walk_downhill(height: Callable[[int], float], here: int) -> None:
+def walk_downhill(height: Callable[[int], float], here: int) -> int:
+    """A local minimum over the integers."""
     stride = 1
     while stride:
         best = min(here, here - stride, here + stride, key=height)
         here, stride = best, stride // 2 if best == here else 2 * stride
-
-
-def _coinciding(problem: Problem, m: float, rule: Rule) -> Saddle:
-    """q = 1, for clones in different instances: G_S = log 2/m."""
-    near = evaluate(problem, np.array([1 / m, 0.0]), np.array([1.0, m]), ROUGH)
-    rho = problem.correlation
-    fields = near.overlaps._replace(values=np.array([rho, 0.0]), distance=1 - rho)
-    overlaps = near.overlaps._replace(values=np.array([1.0, 0.0]), distance=0.0)
-    return near._replace(
-        steps=np.array([math.inf, 0.0]),
-        entropy=near.entropy._replace(value=math.log(2) / m, overlaps=overlaps),
-        energy=energy(problem.constraints, fields, near.exponents, rule),
-    )
+    return here
 
 
 def _estimate(problem: Problem, found: Saddle) -> Estimate:
     constraints, m = problem.constraints, float(found.exponents[1])
-    fine = _coinciding(problem, m, FINE) if found.steps[0] == math.inf else without_floors(problem, found, FINE)
+    fine = coinciding(problem, m, FINE) if found.steps[0] == math.inf else without_floors(problem, found, FINE)
     levels = 1 if problem.annealed else 2
     complexity = None if problem.annealed else -m * float(fine.exponent_slopes[0])  # eq. 150b
     notes = [] if problem.annealed else list(unstable_note(fine.stability))
@@ -134,7 +127,7 @@ def _estimate(problem: Problem, found: Saddle) -> Estimate:
     if fine.alpha > ceiling.alpha * (1 + 1e-12):
         name = "teacher threshold" if constraints.planted else "capacity"
         notes.append(f"it lies above the RS {name}, {ceiling.alpha:.6f}, so it says nothing about hardness")
-    standing, reason = _standing(problem, m)
+    standing, reason = clone_standing(problem, m)
     return Estimate(
         quantity=f"{'annealed' if problem.annealed else 'RS'} overlap gap",
         activation=constraints.activation,
@@ -153,13 +146,3 @@ def _estimate(problem: Problem, found: Saddle) -> Estimate:
         stability=None if problem.annealed else fine.stability,
         notes=tuple(notes),
     )
-
-
-def _standing(problem: Problem, m: float) -> tuple[Standing, str]:
-    if not m.is_integer():
-        return Standing.CONJECTURE, "a number of clones that is not whole is an analytic continuation"
-    if not problem.annealed:
-        return Standing.REPLICA_PREDICTION, "the zero of the clones' replica-symmetric entropy"
-    if problem.constraints.planted:
-        return Standing.REPLICA_PREDICTION, "a first moment that gives all clones one overlap with the teacher"
-    return Standing.PROVED_BOUND, "an upper bound: above it the expected number of such clones vanishes"

@@ -7,12 +7,13 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.optimize import brentq
+from scipy.special import entr, expit
 
 from binperc.errors import ConvergenceError
 from binperc.theory.constraints import Constraints
 from binperc.theory.pattern_side import energy
 from binperc.theory.quadrature import ROUGH, STANDARD, Rule
-from binperc.theory.weight_side import entropy
+from binperc.theory.weight_side import Overlaps, entropy
 
 ONE_LEVEL = np.ones(1)
 _SCAN = [-45.0, *np.arange(-9, -3, 2.0), *np.arange(-3, 4.1, 0.5)]
@@ -33,6 +34,9 @@ class Point(NamedTuple):
         """Where the entropy at this overlap vanishes."""
         return -self.entropy / self.energy
 
+    def at(self, alpha: float) -> float:
+        return self.entropy + alpha * self.energy
+
 
 def symmetric_point(constraints: Constraints, conjugate: float, rule: Rule) -> Point:
     """Benedetti et al. 2025, eq. 105 and 106: p = 0 in storage, and p = q with a teacher."""
@@ -41,6 +45,21 @@ def symmetric_point(constraints: Constraints, conjugate: float, rule: Rule) -> P
     stability = weights.averages.squared_curvature * rows.squared_curvature
     overlap, pull = float(weights.overlaps.values[0]), float(rows.squared_slopes[0])
     return Point(conjugate, overlap, weights.value, rows.value, pull, stability)
+
+
+def pair_entropy(conjugate: float) -> float:
+    """Of one vector at the overlap tanh(conjugate) with another (Benedetti et al. 2025, eq. 114)."""
+    disagreeing = float(expit(-2 * conjugate))
+    return float(entr(disagreeing) + entr(1 - disagreeing))
+
+
+def pair_energy(constraints: Constraints, conjugate: float, rule: Rule) -> tuple[float, float]:
+    """log P(two vectors at that overlap both satisfy a row), and its derivative in the overlap (eq. 121)."""
+    if conjugate == 0:
+        return 2 * constraints.log_probability, 0.0
+    overlaps = Overlaps(np.array([math.tanh(conjugate), 0.0]), 2 * float(expit(-2 * conjugate)))
+    rows = energy(constraints, overlaps, np.array([1.0, 2.0]), rule)
+    return 2 * rows.value, float(rows.squared_slopes[0])
 
 
 def extremes(

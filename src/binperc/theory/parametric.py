@@ -1,12 +1,15 @@
 """The parametric levels of lifted duality: minima of α with exponents 1 < m₃ < m₄ < …, one level at a time."""
 
+import math
 from collections.abc import Iterator
+from contextlib import suppress
 
 import numpy as np
 
 from binperc.errors import ConvergenceError, OutOfRangeError
+from binperc.model.arrays import Floats
+from binperc.theory.constraints import Constraints
 from binperc.theory.descent import descend
-from binperc.theory.gap import minima_over_real_clones
 from binperc.theory.quadrature import ROUGH
 from binperc.theory.saddle import Problem, Saddle, evaluate
 
@@ -16,10 +19,15 @@ _PARENTS = 2
 _LEAST_GAIN = 1e-8  # relative; less than this means that the new level merged with another
 
 
-def climb(problem: Problem) -> Iterator[Saddle]:
-    """The lowest minimum found at level 3, 4, …"""
-    minima = minima_over_real_clones(problem)
-    calm = 0  # levels in a row at which the tight innermost start did best
+def most_edges(constraints: Constraints) -> int:
+    return max(len(allowed.nearby_edges) for _, allowed in constraints.sets)
+
+
+def climb(problem: Problem, minima: list[Saddle]) -> Iterator[Saddle]:
+    """The lowest minimum found at level 3, 4, …, from the `minima` of level 3."""
+    # With several intervals the last start sometimes wins. With one, two suffice once the levels look alike.
+    # `calm` counts the levels in a row at which only the first start's minimum showed.
+    calm = {1: 2, 2: 0}.get(most_edges(problem.constraints), -math.inf)
     while True:
         yield minima[0]
         parents, minima, first = minima[:_PARENTS], [], None
@@ -36,26 +44,32 @@ def climb(problem: Problem) -> Iterator[Saddle]:
                 f"at level {level} no start converged below level {level - 1}: the levels merged or ran away; "
                 f"ask for level {level - 1}, or widen the intervals"
             )
-        calm = calm + 1 if minima[0] is first and len(minima) == 1 else 0
+        calm = calm + 1 if minima[0] is first and len(minima) == 1 else min(calm, 0)
 
 
 def _starts(problem: Problem, parents: list[Saddle]) -> Iterator[Saddle]:
     for parent in parents:
-        for place in range(len(parent.steps)):
-            for ratio, pull in _TIGHT, _LOOSE:
-                try:
-                    yield _with_new_level(problem, parent, place, ratio, pull)
-                except (ConvergenceError, OutOfRangeError):
-                    continue
+        places = range(len(parent.steps))
+        guesses = [_stretched(parent)] if len(places) > 2 else []
+        guesses += [_with_new_level(parent, place, *kind) for place in places for kind in (_TIGHT, _LOOSE)]
+        for steps, exponents in guesses:
+            with suppress(ConvergenceError, OutOfRangeError):
+                yield evaluate(problem, steps, exponents, ROUGH)
 
 
-def _with_new_level(problem: Problem, parent: Saddle, place: int, ratio: float, pull: float) -> Saddle:
+def _stretched(parent: Saddle) -> tuple[Floats, Floats]:
+    """High levels approach a smooth profile of m²·Δq̂ and of the ratios of m: repeat one of its points."""
+    strengths = parent.steps * parent.exponents**2
+    ratios = parent.exponents[1:] / parent.exponents[:-1]
+    exponents = np.cumprod([1.0, *ratios[:-1], *(1 + (ratios[-1] - 1) * np.array([0.8, 0.85]))])
+    return 1.1 * np.insert(strengths, -2, strengths[-3]) / exponents**2, exponents
+
+
+def _with_new_level(parent: Saddle, place: int, ratio: float, pull: float) -> tuple[Floats, Floats]:
     """Each unit at `place` becomes a cluster of `ratio` units. Outside it, m·√q̂ keeps its size."""
     steps, exponents = parent.steps, parent.exponents
     step = pull / ((ratio - 1) * exponents[place] ** 2)
-    return evaluate(
-        problem,
+    return (
         np.concatenate([steps[:place], [step], steps[place:] / ratio**2]),
         np.concatenate([exponents[: place + 1], exponents[place:] * ratio]),
-        ROUGH,
     )

@@ -10,7 +10,7 @@ from binperc.model.arrays import Floats
 from binperc.model.kernel import kernel
 from binperc.theory.constraints import Constraints
 from binperc.theory.pattern_grids import pattern_grids
-from binperc.theory.quadrature import Grid, Rule, log_gaussian, too_fine
+from binperc.theory.quadrature import Grid, Rule, gaussian_masses, log_gaussian, too_fine
 from binperc.theory.recursion import Recursion
 from binperc.theory.weight_side import Overlaps
 
@@ -37,10 +37,10 @@ def energy(constraints: Constraints, overlaps: Overlaps, exponents: Floats, rule
         grids = pattern_grids(allowed, overlaps.distance, steps, exponents, rule, smooth_on)
         recursion = _recursion(allowed, overlaps, grids, exponents)
         if not constraints.planted:
-            law = grids[-1].weights * _density(grids[-1], steps[-1])
+            law = gaussian_masses(grids[-1], steps[-1])
             law *= weight / law.sum()
         elif count == 1:  # the Nishimori line: the teacher is one more solution
-            law = weight * grids[0].weights * _density(grids[0], steps[0]) * np.exp(recursion.outermost.log)
+            law = weight * gaussian_masses(grids[0], steps[0]) * np.exp(recursion.outermost.log)
         else:
             law, pull = weight * _teacher_weights(allowed, grids[-1], steps[-1], overlaps.teacher, rule)
             teacher_slope += float(pull @ recursion.outermost.slope)
@@ -74,10 +74,6 @@ def _recursion(allowed: AllowedSet, overlaps: Overlaps, grids: list[Grid], expon
     return Recursion(lambda fields: kernel(allowed, fields, sigma), grids, overlaps.steps, exponents)
 
 
-def _density(grid: Grid, variance: float) -> Floats:
-    return np.exp(log_gaussian(grid.nodes, variance, grid.period)) if variance else np.ones(1)
-
-
 def _teacher_scale(p: float, q: float) -> float:
     """The distance over which the probability of the teacher's label changes, in a field of variance q."""
     return math.sqrt(max(q * (q - p * p), 0.0)) / abs(p) if p else math.inf
@@ -86,13 +82,17 @@ def _teacher_scale(p: float, q: float) -> float:
 def _teacher_weights(allowed: AllowedSet, grid: Grid, q: float, p: float, rule: Rule) -> Floats:
     """Each node's mass times I(p·x/q, √(1 − p²/q)) (eq. 144), and times that kernel's derivative."""
     if p == 0:
-        fields, masses, mean, sigma = np.zeros((1, 1)), grid.weights * _density(grid, q), 0.0, 1.0
+        fields, masses, mean, sigma = np.zeros((1, 1)), gaussian_masses(grid, q), 0.0, 1.0
     else:
         cycles = 0 if grid.period is None else math.ceil(rule.reach * math.sqrt(q) / grid.period)
         if cycles * grid.nodes.size > _MOST_IMAGES:
             raise too_fine()
         fields = np.add.outer((grid.period or 0.0) * np.arange(-cycles, cycles + 1), grid.nodes)
-        masses, mean, sigma = grid.weights * np.exp(log_gaussian(fields, q, None)), p / q, math.sqrt(1 - p * p / q)
+        masses, mean, sigma = (
+            grid.weights * np.exp(log_gaussian(fields, q, None)),
+            p / q,
+            math.sqrt(1 - p * p / q),
+        )
     log, slope, _ = kernel(allowed, mean * fields.ravel(), sigma)
     masses = masses * np.exp(log).reshape(fields.shape)
     return np.stack([masses.sum(axis=0), (masses * slope.reshape(fields.shape)).sum(axis=0)])

@@ -53,6 +53,18 @@ def on_panels(lows: Floats, highs: Floats, widest: float, rule: Rule) -> tuple[F
     return (middles[:, None] + half[:, None] * nodes).ravel(), (half[:, None] * weights).ravel()
 
 
+def around(place: float, width: float, reach: float, widest: float, rule: Rule) -> Grid:
+    """A grid on [−reach, reach] for an integrand with one feature of this `width`, at `place`."""
+    distances = doubling(width, reach + abs(place))
+    ends = np.concatenate([place - distances[::-1], [place], place + distances]).clip(-reach, reach)
+    return Grid(*on_panels(ends[:-1], ends[1:], widest, rule))
+
+
+def gaussian_masses(grid: Grid, variance: float) -> Floats:
+    """The mass of N(0, variance) on each node."""
+    return grid.weights * np.exp(log_gaussian(grid.nodes, variance, grid.period)) if variance else np.ones(1)
+
+
 def too_fine() -> OutOfRangeError:
     return OutOfRangeError(
         "the integrals need too fine a grid: use fewer or wider intervals, or fewer clones or levels"

@@ -6,6 +6,7 @@ import numpy as np
 from scipy.optimize import minimize_scalar
 
 from binperc.errors import ConvergenceError, OutOfRangeError
+from binperc.model import checks
 from binperc.model.activations import Activation
 from binperc.model.kernel import kernel
 from binperc.theory.constraints import Constraints, planted
@@ -18,23 +19,27 @@ _SCAN = np.concatenate([np.arange(-24, -3, 1.0), np.arange(-3, 3.6, 0.2)])  # lo
 _FAINTEST_PULL = 1e-303
 
 
-def recovery_threshold(activation: Activation | str) -> Estimate:
+def recovery_threshold(activation: Activation | str, *, weak: bool = False) -> Estimate:
     """The α above which AMP, started with no information, reaches the teacher; it may be infinite.
 
     State evolution has a fixed point with conjugate q̂ at α = q̂/E[g²]. The threshold is the supremum of that
     α, which is a fold (Benedetti et al. 2025, eq. 44) or else its limit 1/g₂ at p = 0.
+
+    With `weak`, it is the α above which AMP does better than a guess: 0 unless H₁ = 0, and then 1/g₂.
     """
     constraints = planted(activation)
-    weak = _weak_threshold(constraints)
+    onset = _weak_threshold(constraints)
     notes: tuple[str, ...] = ()
-    if weak == math.inf:
+    if onset == math.inf:
         value, error, conjugate = math.inf, 0.0, 0.0
         notes = ("H1 = H2 = 0, so AMP does no better than a guess at any finite α",)
+    elif checks.flag("weak", weak):
+        value, error, conjugate = onset, _onset_error(constraints, onset), 0.0
     else:
-        value, error, conjugate = _highest_fold(constraints, weak)
+        value, error, conjugate = _highest_fold(constraints, onset)
     overlap = symmetric_point(constraints, conjugate, FINE).overlap
     return Estimate(
-        quantity="recovery threshold",
+        quantity="weak recovery threshold" if weak else "recovery threshold",
         activation=constraints.activation,
         labels=constraints.labels,
         value=value,
@@ -68,6 +73,11 @@ def _weak_threshold(constraints: Constraints) -> float:
     return 1 / terms.g2 if terms.g2 > 0 else math.inf
 
 
+def _onset_error(constraints: Constraints, onset: float) -> float:
+    rounding = 4 * slope_noise(constraints) * math.sqrt(onset)
+    return refinement_error("recovery threshold", onset, onset, rounding + constraints.rounding)
+
+
 def _highest_fold(constraints: Constraints, weak: float) -> tuple[float, float, float]:
     """The threshold, its error, and q̂ there."""
 
@@ -85,8 +95,7 @@ def _highest_fold(constraints: Constraints, weak: float) -> tuple[float, float, 
     ]
     best = min(folds, key=lambda fold: fold.fun, default=None)
     if weak and rough.argmin() < len(scan) - 1 and (best is None or -best.fun < math.log(weak)):
-        rounding = 4 * slope_noise(constraints) * math.sqrt(weak)
-        return weak, refinement_error("recovery threshold", weak, weak, rounding + constraints.rounding), 0.0
+        return weak, _onset_error(constraints, weak), 0.0
     if best is None or rough.argmin() in (0, len(scan) - 1):
         raise ConvergenceError(
             f"the recovery threshold of {constraints.activation} is too close to a divergence to compute: "

@@ -38,6 +38,10 @@ class Saddle(NamedTuple):
         """Where S = 0."""
         return -self.entropy.value / self.energy.value
 
+    def at(self, alpha: float) -> float:
+        """S."""
+        return self.entropy.value + alpha * self.energy.value
+
     @property
     def overlaps(self) -> Overlaps:
         return self.entropy.overlaps
@@ -79,6 +83,8 @@ def evaluate(problem: Problem, steps: Floats, exponents: Floats, rule: Rule, tea
         overlaps = Overlaps(rho * overlaps.values, 1 - rho + rho * overlaps.distance, overlaps.teacher)
         rows = energy(problem.constraints, overlaps, exponents, rule)
         rows = rows._replace(squared_slopes=rho * rows.squared_slopes)
+    if problem.annealed:  # the outermost conjugate is not free, so the rows' pull on it doesn't count
+        rows.squared_slopes[-1] = 0.0
     return Saddle(steps, exponents, teacher, weights, rows)
 
 

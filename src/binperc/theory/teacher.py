@@ -3,18 +3,13 @@
 import functools
 import math
 
-import numpy as np
-from scipy.special import entr, expit
-
 from binperc.model import checks
 from binperc.model.activations import Activation
 from binperc.theory.capacity import METHODS
 from binperc.theory.constraints import Constraints, planted
 from binperc.theory.estimate import Estimate, Standing, refinement_error
-from binperc.theory.one_level import Point, extremes, interior, symmetric_point
-from binperc.theory.pattern_side import energy
+from binperc.theory.one_level import Point, extremes, interior, pair_energy, pair_entropy, symmetric_point
 from binperc.theory.quadrature import FINE, Rule
-from binperc.theory.weight_side import Overlaps
 
 _LARGEST_CONJUGATE = {"rs": 20.0, "annealed": 6.0}  # 1 − p is about 1e-5 there
 
@@ -29,18 +24,15 @@ def teacher_threshold(activation: Activation | str, *, method: str = "rs") -> Es
     found = teacher_point(constraints, method)
     fine = planted_point(constraints, method, found.conjugate, FINE)
     is_rs = method == "rs"
+    standing, reason = planted_standing(method)
     return Estimate(
         quantity=f"{'RS' if is_rs else method} teacher threshold",
         activation=constraints.activation,
         labels=constraints.labels,
         value=fine.alpha,
         error=refinement_error("teacher threshold", found.alpha, fine.alpha, constraints.rounding),
-        standing=Standing.PROVED_UNDER_CONDITION if is_rs else Standing.PROVED_BOUND,
-        reason=(
-            "the RS entropy is exact here (Barbier et al. 2019); its global maximum is found numerically"
-            if is_rs
-            else "an upper bound: above it the expected number of other solutions vanishes"
-        ),
+        standing=standing,
+        reason=reason,
         overlaps=(fine.overlap,) if is_rs else (),
         conjugates=(fine.conjugate,) if is_rs else (),
         teacher_overlap=fine.overlap,
@@ -48,6 +40,13 @@ def teacher_threshold(activation: Activation | str, *, method: str = "rs") -> Es
         stability=fine.alpha * fine.stability if is_rs else None,
         notes=("the activation is even, so minus the teacher is a solution too",) * constraints.even,
     )
+
+
+def planted_standing(method: str) -> tuple[Standing, str]:
+    if method == "annealed":
+        return Standing.PROVED_BOUND, "an upper bound, from the expected number of other solutions"
+    reason = "the RS entropy is exact here (Barbier et al. 2019); its global maximum is found numerically"
+    return Standing.PROVED_UNDER_CONDITION, reason
 
 
 def teacher_point(constraints: Constraints, method: str) -> Point:
@@ -64,17 +63,11 @@ def planted_extremes(constraints: Constraints, method: str, alpha: float | None)
 def planted_point(constraints: Constraints, method: str, conjugate: float, rule: Rule) -> Point:
     if method == "rs":
         return symmetric_point(constraints, conjugate, rule)
-    # Eq. 114 and 115. The teacher and a student are two clones at overlap p, with either label.
-    p, disagreeing = math.tanh(conjugate), float(expit(-2 * conjugate))
+    # Eq. 114 and 115. The teacher and a student are a pair, with either label.
     agreement = pull = 0.0
     for weight, allowed in constraints.sets:
         one_label = constraints._replace(labels="positive", sets=((1.0, allowed),))
-        if p == 0:
-            both, squared_slope = 2 * one_label.log_probability, 0.0
-        else:
-            rows = energy(one_label, Overlaps(np.array([p, 0.0]), 2 * disagreeing), np.array([1.0, 2.0]), rule)
-            both, squared_slope = 2 * rows.value, rows.squared_slopes[0]
-        agreement += weight * math.exp(both)
-        pull += weight * math.exp(both) * squared_slope
-    entropy = float(entr(disagreeing) + entr(1 - disagreeing))
-    return Point(conjugate, p, entropy, math.log(agreement), pull / agreement)
+        log_both, slope = pair_energy(one_label, conjugate, rule)
+        agreement += weight * math.exp(log_both)
+        pull += weight * math.exp(log_both) * slope
+    return Point(conjugate, math.tanh(conjugate), pair_entropy(conjugate), math.log(agreement), pull / agreement)

@@ -55,6 +55,11 @@ def entropy(steps: Floats, exponents: Floats, rule: Rule, teacher_conjugate: flo
     return Entropy(float(value), overlaps, -np.diff(averages.values) - coupling, averages)
 
 
+def log_odds(overlaps: Overlaps) -> float:
+    """log(q/(1 − q)) of the innermost overlap: it keeps its precision at both ends."""
+    return math.log(max(overlaps.values[0], 1e-300) / max(overlaps.distance, 1e-300))
+
+
 def _log_two_cosh(x: Floats) -> Kernel:
     size = np.abs(x)
     tail = np.exp(-2 * np.minimum(size, 150))
