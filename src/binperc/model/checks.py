@@ -2,6 +2,7 @@
 
 import difflib
 import math
+import sys
 from collections.abc import Collection
 from numbers import Integral, Real
 from typing import Any, TypeVar
@@ -67,6 +68,8 @@ def real_array(name: str, values: object) -> NDArray[Any]:
     """An array of real numbers, which may share memory with `values`."""
     if np.ma.is_masked(values):
         raise InputError(f"{name} has masked entries: fill or drop them")
+    if "pandas" in sys.modules and isinstance(values, sys.modules["pandas"].DataFrame | sys.modules["pandas"].Series):
+        values = _from_pandas(name, values)
     try:
         array = np.asarray(values)
     except ValueError:
@@ -74,6 +77,16 @@ def real_array(name: str, values: object) -> NDArray[Any]:
     if array.dtype.kind not in "biuf":
         raise InputError(f"{name} must hold real numbers, not {array.dtype.name} values")
     return array
+
+
+def _from_pandas(name: str, table: Any) -> Any:
+    """Columns of several types, or of pandas' own, would otherwise come as Python objects."""
+    types = table.dtypes.items() if table.ndim == 2 else [(table.name, table.dtype)]
+    for column, dtype in types:
+        if (dtype.categories.dtype if dtype.name == "category" else dtype).kind not in "biuf":
+            raise InputError(f"{name} must hold real numbers, but its column {column!r} holds {dtype} values")
+    array = table.to_numpy()
+    return array if array.dtype.kind in "biuf" else table.astype(np.float64).to_numpy()
 
 
 def vector(name: str, values: object, length: int, one_for: str) -> Floats:

@@ -1,8 +1,10 @@
 """A problem to solve: patterns, labels and an activation."""
 
+import copy
 import math
+import sys
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -31,7 +33,8 @@ class Recipe:
 class Instance:
     """P constraints on N weights ±1: row μ needs its field h = w·x/√N − offset to have its label.
 
-    The arrays are copied, so later changes to yours don't reach the instance.
+    `patterns` is an array of any real type, a DataFrame or a SciPy sparse matrix. Everything is copied, so your
+    arrays are never changed, and later changes to them don't reach the instance.
     """
 
     _patterns: Patterns
@@ -40,6 +43,7 @@ class Instance:
     _offsets: Floats | None
     _teacher: Floats | None
     _recipe: Recipe | None
+    _we_drew_it: bool
 
     def __init__(
         self,
@@ -55,7 +59,7 @@ class Instance:
         self._labels = checks.sign_vector("labels", labels, self.p, "row of patterns")
         self._offsets = None if offsets is None else checks.vector("offsets", offsets, self.p, "row")
         self._teacher = None if teacher is None else checks.sign_vector("teacher", teacher, self.n, "column")
-        self._recipe = None
+        self._recipe, self._we_drew_it = None, False
 
     @classmethod
     def _drawn(
@@ -69,7 +73,14 @@ class Instance:
         self = cls.__new__(cls)
         self._patterns, self._labels, self._activation = patterns, read_only(labels), activation
         self._offsets, self._teacher, self._recipe = None, teacher, recipe
+        self._we_drew_it = True
         return self
+
+    def _without_secrets(self) -> Self:
+        """What a solver may see: no teacher, and no seed from which to draw it."""
+        blind = copy.copy(self)
+        blind._teacher = blind._recipe = None
+        return blind
 
     @property
     def n(self) -> int:
@@ -146,8 +157,15 @@ def require_instance(instance: object) -> Instance:
     return instance
 
 
+def _dense(patterns: Any) -> Any:
+    if "scipy.sparse" in sys.modules and sys.modules["scipy.sparse"].issparse(patterns):
+        checks.fits_in_memory("the sparse patterns, made dense,", 16 * math.prod(patterns.shape))
+        return patterns.toarray()
+    return patterns
+
+
 def _checked_patterns(patterns: ArrayLike) -> StoredPatterns:
-    array = checks.real_array("patterns", patterns)
+    array = checks.real_array("patterns", _dense(patterns))
     if array.ndim != 2:
         raise InputError(f"patterns must be a matrix with one pattern a row, not shape {array.shape}")
     rows, columns = array.shape

@@ -9,8 +9,6 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Self, TypeVar
 
-import joblib
-
 from binperc.model import checks
 
 _Item = TypeVar("_Item")
@@ -19,6 +17,13 @@ _Result = TypeVar("_Result")
 _ENTRIES_PER_THREAD = 4_000_000  # with fewer, waking a thread costs more than it saves
 _LARGEST_SHARE = 32_000_000  # entries: about a tenth of a second of the slowest work
 _ROW_MULTIPLE = 16  # the int8 pass takes rows in groups
+
+
+def cores() -> int:
+    """Those that this process may use, within its affinity and its container's quota."""
+    import loky
+
+    return int(loky.cpu_count())
 
 
 def row_blocks(rows: slice, columns: int, *, entries: int) -> list[slice]:
@@ -35,7 +40,7 @@ class Threads:
         if limit is not None:
             self.count = min(self.count, checks.integer("threads", limit, low=1))
         elif self.count > 1:
-            self.count = min(self.count, joblib.cpu_count())
+            self.count = min(self.count, cores())
         self._pool = ThreadPoolExecutor(self.count) if self.count > 1 else None
 
     def shares(self, rows: int, columns: int) -> list[slice]:

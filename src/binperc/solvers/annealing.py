@@ -29,7 +29,7 @@ class SimulatedAnnealing(Solver):
     """
 
     first_beta: float = 0.3
-    last_beta: float = 3.0
+    last_beta: float = 8.0
 
     def __post_init__(self) -> None:
         for name in "first_beta", "last_beta":
@@ -39,7 +39,7 @@ class SimulatedAnnealing(Solver):
         return 2000
 
     def _search(self, run: Run) -> None:
-        _anneal(run, 1, (self.first_beta, self.last_beta), (0.0, 0.0))
+        anneal(run, run.budget, (self.first_beta, self.last_beta))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -51,10 +51,10 @@ class ReplicatedAnnealing(Solver):
     """
 
     replicas: int = 7
-    first_beta: float = 0.3
+    first_beta: float = 0.2
     last_beta: float = 3.0
-    first_coupling: float = 0.5
-    last_coupling: float = 2.0
+    first_coupling: float = 0.7
+    last_coupling: float = 1.5
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "replicas", checks.integer("replicas", self.replicas, low=1, high=1000))
@@ -67,10 +67,13 @@ class ReplicatedAnnealing(Solver):
         return 2000
 
     def _search(self, run: Run) -> None:
-        _anneal(run, self.replicas, (self.first_beta, self.last_beta), (self.first_coupling, self.last_coupling))
+        couplings = self.first_coupling, self.last_coupling
+        anneal(run, run.budget, (self.first_beta, self.last_beta), self.replicas, couplings)
 
 
-def _anneal(run: Run, replicas: int, betas: tuple[float, float], couplings: tuple[float, float]) -> None:
+def anneal(
+    run: Run, sweeps: int, betas: tuple[float, float], replicas: int = 1, couplings: tuple[float, float] = (0.0, 0.0)
+) -> None:
     instance, n = run.instance, run.instance.n
     by_row, unit = scaled_columns(run, np.arange(n))
     by_column = transposed(by_row)
@@ -81,8 +84,8 @@ def _anneal(run: Run, replicas: int, betas: tuple[float, float], couplings: tupl
     lowest, lowest_weights = math.inf, start
     at_a_time = max(_WORK_AT_A_TIME // instance.p, 1)
 
-    for sweep in range(run.budget):
-        progress = sweep / max(run.budget - 1, 1)
+    for sweep in range(sweeps):
+        progress = sweep / max(sweeps - 1, 1)
         beta = betas[0] * (betas[1] / betas[0]) ** progress
         coupling = couplings[0] + (couplings[1] - couplings[0]) * progress
         pulls = coupling * np.arange(replicas + 1)
@@ -104,7 +107,7 @@ def _anneal(run: Run, replicas: int, betas: tuple[float, float], couplings: tupl
             if energy < lowest:
                 lowest, lowest_weights = energy, w.copy()
         run.count_iteration(weights.mean(axis=0), coupling)
-        if sweep % _FRESH_SUMS_EVERY == _FRESH_SUMS_EVERY - 1 or sweep == run.budget - 1:
+        if sweep % _FRESH_SUMS_EVERY == _FRESH_SUMS_EVERY - 1 or sweep == sweeps - 1:
             run.checkpoint(lowest_weights)
 
 

@@ -1,7 +1,6 @@
 """The default solver: message passing whose reinforcement makes V follow a set path, then a repair."""
 
 import math
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,7 +10,7 @@ from binperc.model.activations import allowed_set
 from binperc.model.arrays import Floats, signs
 from binperc.model.instance import Instance
 from binperc.model.kernel import kernel
-from binperc.solvers.iteration import LARGEST_FIELD, PRECISIONS, Iteration, Precision, prepare_iteration
+from binperc.solvers.iteration import LARGEST_FIELD, PRECISIONS, Iteration, Iterations, Precision
 from binperc.solvers.reinforced import noise, pass_messages, starting_fields
 from binperc.solvers.repair import repair
 from binperc.solvers.run import Run, Solver, Stop
@@ -42,15 +41,27 @@ class Cooling(Solver):
         return 2000
 
     def _search(self, run: Run) -> None:
-        iteration = prepare_iteration(run, self.precision)
+        iterations = Iterations(run, self.precision)
+        is_fast = iterations.usual.precision == "int8"
         if _needs_a_teacher(run.instance):
-            pass_messages(run, iteration, rate=0.0, iterations=min(math.ceil(run.budget / 2), 1000))
-        fields = starting_fields(run)
-        for length in _lengths(run.budget - run.iterations):
-            iteration.reset()
-            fields = _cool(run, iteration, fields, length)
-            repair(run, fields, min(_FLIPS_PER_ITERATION * length, _MOST_FLIPS))
-            fields = noise(run)
+            share = 2 if is_fast or run.instance._we_drew_it else 6
+            pass_messages(run, iterations.usual, 0.0, min(math.ceil(run.budget / share), 1000))
+            if iterations.spare is not None:
+                pass_messages(run, iterations.spare, 0.0, min(run.budget // 8, 1000))
+        fields, length = starting_fields(run), _FIRST_LENGTH
+        while (left := run.budget - run.iterations) > 0:
+            _attempt(run, iterations.usual, fields, length if left >= 3 * length else left)
+            # A matrix that passed as safe for int8 gets one second try; any other, one at each length.
+            worth_a_retry = not is_fast or length == _GROWTH * _FIRST_LENGTH
+            if worth_a_retry and left >= 3 * length and iterations.spare is not None:
+                _attempt(run, iterations.spare, noise(run), length)
+            fields, length = noise(run), min(_GROWTH * length, _LONGEST)
+
+
+def _attempt(run: Run, iteration: Iteration, fields: Floats, length: int) -> None:
+    run.precision = iteration.precision
+    iteration.reset()
+    repair(run, _cool(run, iteration, fields, length), min(_FLIPS_PER_ITERATION * length, _MOST_FLIPS))
 
 
 def _needs_a_teacher(instance: Instance) -> bool:
@@ -59,16 +70,6 @@ def _needs_a_teacher(instance: Instance) -> bool:
     counts = {1: positive, -1: instance.p - positive}
     logs = {y: kernel(allowed_set(instance.activation, y), np.zeros(1), 1.0).log[0] for y in counts}
     return bool(instance.n * math.log(2) + sum(counts[y] * logs[y] for y in counts) < 0)
-
-
-def _lengths(budget: int) -> Iterator[int]:
-    """Schedules that grow, and together spend the budget."""
-    length = _FIRST_LENGTH
-    while budget >= 3 * length:
-        yield length
-        budget, length = budget - length, min(_GROWTH * length, _LONGEST)
-    if budget:
-        yield budget
 
 
 def _cool(run: Run, iteration: Iteration, h: Floats, length: int) -> Floats:

@@ -11,57 +11,81 @@ from binperc.model.instance import Instance
 from binperc.model.kernel import kernel
 from binperc.model.patterns import DrawnPatterns
 from binperc.model.threads import Threads, row_blocks
+from binperc.solvers.directions import Split
+from binperc.solvers.survey import Survey
 from binperc.solvers.tables import working_set
 
 _BLOCK_ENTRIES = 2**21  # the blocks don't depend on the threads, so neither does the order of any sum
 
 
 class FloatIteration:
-    """Benedetti et al. 2025, eq. 152 to 156, in the precision of the patterns: float32 if we drew them."""
+    """Benedetti et al. 2025, eq. 152 to 156, in the precision of the patterns: float32 if we drew them.
+
+    The remedies for awkward matrices are a `split`, and `damping`: the share of the last g that is kept.
+    """
 
     precision = "float"
 
-    def __init__(self, instance: Instance, scale: float, threads: Threads) -> None:
-        patterns = instance._patterns
-        if isinstance(patterns, DrawnPatterns):
-            size = 4 * instance.p * instance.n
-            checks.fits_in_memory("precision='float'", size, "use precision='int8', or reduce n")
-            patterns = patterns.stored(threads)
-        self._instance, self._matrix, self._threads = instance, patterns.matrix, threads
-        if self._matrix.dtype == np.float32 and not 1e-9 < scale < 1e9:  # squares would leave its range
-            self._matrix = self._matrix.astype(np.float64)
-        self._least_variance = scale**2 / instance.n
+    def __init__(self, instance: Instance, survey: Survey, threads: Threads, split: Split | None = None, damping: float = 0.0) -> None:
+        self._instance, self._threads, self._split, self._damping = instance, threads, split, damping
+        self._matrix = _stored_matrix(instance, survey, threads) if split is None else split.bulk
+        self._sizes = 1.0 if split is None else survey.row_sizes  # of the original rows, over the matrix's
+        self._least_variance = (survey.row_sizes / self._sizes) ** 2 / instance.n
         self._blocks = row_blocks(slice(0, instance.p), instance.n, entries=_BLOCK_ENTRIES)
         self._offsets = 0.0 if instance.offsets is None else instance.offsets
-        by_label = {label: np.flatnonzero(instance.labels == label) for label in (1, -1)}
-        self._rows_of = {label: rows for label, rows in by_label.items() if rows.size}
-        self._g = np.zeros(instance.p)
+        # Rows share a shrunk set if they have one label and roughly one size.
+        kinds = instance.labels * (1000 + np.rint(np.log2(survey.row_sizes / survey.scale) / 2))
+        self._groups = [(int(np.sign(kind)), np.flatnonzero(kinds == kind)) for kind in np.unique(kinds)]
+        self._g, self._g_slope, self._m = np.zeros(instance.p), np.zeros(instance.p), np.zeros(instance.n)
 
     def reset(self) -> None:
         self._g[:] = 0
+        if self._split is not None:
+            self._split.directions.reset()
 
     def cavity_fields(self, m: Floats, caution: float = 0.0) -> Floats:
-        matrix, n, g = self._matrix, len(m), self._g
+        matrix, n, split = self._matrix, len(m), self._split
         moments = np.array([m / math.sqrt(n), (1 - m * m) / n], matrix.dtype)
         parts = self._threads.map(lambda rows: _along_rows(matrix[rows], moments), self._blocks)
-        mean, variance = np.concatenate(parts, axis=1)
+        by_row = np.concatenate(parts, axis=1)
+        kept = self._damping if self._g.any() else 0.0
+        mean, variance = by_row if split is None else by_row + split.directions.to_rows(m, kept)
         variance = np.maximum(variance, self._least_variance)
-        omega = mean - variance * g - self._offsets
-
-        g_slope = np.empty_like(g)
-        margin = caution * math.sqrt(variance.mean()) if caution else 0.0
-        for label, rows in self._rows_of.items():
-            allowed = working_set(self._instance.activation, label, margin)
-            _, g[rows], g_slope[rows] = kernel(allowed, omega[rows], np.sqrt(variance[rows]))
+        g, g_slope = self._scores(mean - variance * self._g, np.sqrt(variance), caution)
+        if kept:  # m is damped as g is, so that Λm still cancels its echo
+            g, g_slope, m = (
+                new + kept * (old - new) for new, old in ((g, self._g), (g_slope, self._g_slope), (m, self._m))
+            )
+        self._g, self._g_slope, self._m = g, g_slope, m
 
         factors = np.array([g / math.sqrt(n), -g_slope / n], matrix.dtype)
         # Backwards, because the last rows are still in the cache.
         parts = self._threads.map(
             lambda rows: _along_columns(matrix[rows], factors[:, rows].copy()), self._blocks[::-1]
         )
-        pull, stiffness = sum(parts[1:], parts[0])
+        by_column = sum(parts[1:], parts[0])
+        pull, stiffness = by_column if split is None else by_column + split.directions.to_weights(g, g_slope)
         fields: Floats = np.maximum(stiffness, 0) * m + pull
         return fields
+
+    def _scores(self, omega: Floats, sigma: Floats, caution: float) -> tuple[Floats, Floats]:
+        """g and g′. The allowed sets are those of the original rows, so the fields go back to their units."""
+        omega, sigma = omega * self._sizes - self._offsets, sigma * self._sizes
+        g, g_slope = np.empty((2, len(omega)))
+        for label, rows in self._groups:
+            margin = caution * math.sqrt(np.square(sigma[rows]).mean()) if caution else 0.0
+            allowed = working_set(self._instance.activation, label, margin)
+            _, g[rows], g_slope[rows] = kernel(allowed, omega[rows], sigma[rows])
+        return g * self._sizes, g_slope * self._sizes**2
+
+
+def _stored_matrix(instance: Instance, survey: Survey, threads: Threads) -> Matrix:
+    patterns = instance._patterns
+    if isinstance(patterns, DrawnPatterns):
+        checks.fits_in_memory("precision='float'", 4 * instance.p * instance.n, "use precision='int8', or reduce n")
+        patterns = patterns.stored(threads)
+    fits_float32 = 1e-9 < survey.row_sizes.min() <= survey.row_sizes.max() < 1e9  # the squares must, too
+    return patterns.matrix if fits_float32 else patterns.matrix.astype(np.float64, copy=False)
 
 
 @inlined

@@ -8,15 +8,17 @@ from numpy.typing import NDArray
 from binperc.model.arrays import Floats
 from binperc.model.compiled import compiled_sums
 from binperc.model.instance import Instance
+from binperc.model.streams import random_signs
 from binperc.model.threads import Threads
 from binperc.solvers.int8_pass import int8_pass
 from binperc.solvers.quantized import LEVELS, ROUNDING_VARIANCE, Quantized, aligned_zeros
-from binperc.solvers.tables import LARGEST_FACTOR, slope_table
+from binperc.solvers.tables import LARGEST_FACTOR, SlopeTable, slope_table
 from binperc.solvers.vector import GROUP_ROWS
 
 # Added to V, so that the fields keep far enough from the edges to survive the way back to the exact matrix.
 _ALLOWANCE = 9 * ROUNDING_VARIANCE
 _REACH = 7.0  # standard deviations of the field that a table covers
+_POWER_STEPS = 10
 
 
 class Int8Iteration:
@@ -42,8 +44,29 @@ class Int8Iteration:
         self_overlap, m_unit = _round_magnetizations(m, self._levels, self._rounded)
         spread = max(1 - self_overlap, 1 / n) + _ALLOWANCE
         table = slope_table(instance.activation, matrix.scale**2 * spread, caution, self._reach)
-        entry_unit = matrix.unit / math.sqrt(n)
-        shifts = table.variance * self._g + self._offsets
+        pull = self._pull(table, m_unit, table.variance * self._g + self._offsets)
+        stiffness = max(-float(self._g_slope.sum()) * matrix.scale**2 / n, 0.0)
+        fields: Floats = stiffness * m + pull
+        return fields
+
+    def top_singular_value(self) -> float:
+        """From below, in units of a Gaussian matrix's. With g = ω a pass is a step of the power method."""
+        instance, scale = self._instance, self._matrix.scale
+        reach = 30 * scale
+        identity = SlopeTable(np.array([[-reach, reach]] * 2), -reach, 0.5 / reach, False, 0.0, reach)
+        vector, growth = random_signs(0, instance.n), 0.0
+        for _ in range(_POWER_STEPS):
+            m_unit = _round_magnetizations(vector, self._levels, self._rounded)[1]
+            vector = self._pull(identity, m_unit, np.zeros(instance.p)) / scale**2
+            growth = math.sqrt(np.square(vector).mean())
+            vector /= growth or 1.0
+        self.reset()
+        return math.sqrt(growth) / (1 + math.sqrt(instance.alpha))
+
+    def _pull(self, table: SlopeTable, m_unit: float, shifts: Floats) -> Floats:
+        """Aᵀg, with g looked up at A m − shifts for the m that was last rounded."""
+        instance, matrix = self._instance, self._matrix
+        entry_unit = matrix.unit / math.sqrt(instance.n)
 
         def some_rows(rows: slice) -> NDArray[np.int64]:
             groups = matrix.groups[rows.start // GROUP_ROWS : -(-rows.stop // GROUP_ROWS)]
@@ -60,10 +83,8 @@ class Int8Iteration:
             )
 
         first, *others = self._threads.map(some_rows, self._shares)
-        pull = sum(others, first)[:n] * (entry_unit * table.largest / LARGEST_FACTOR)
-        stiffness = max(-float(self._g_slope.sum()) * matrix.scale**2 / n, 0.0)
-        fields: Floats = stiffness * m + pull
-        return fields
+        pull: Floats = sum(others, first)[: instance.n] * (entry_unit * table.largest / LARGEST_FACTOR)
+        return pull
 
 
 @compiled_sums

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from binperc.model import checks
-from binperc.model.arrays import Floats, Matrix
-from binperc.model.compiled import compiled, compiled_sums
+from binperc.model.arrays import Matrix
+from binperc.model.compiled import compiled
 from binperc.model.instance import Instance
 from binperc.model.threads import Threads
 from binperc.solvers.vector import COLUMN_MULTIPLE, GROUP_ROWS, PAIRS, ZERO
@@ -35,23 +35,6 @@ def aligned_zeros(size: int) -> NDArray[np.uint8]:
     memory = np.zeros(size + 64, np.uint8)
     start = -memory.ctypes.data % 64
     return memory[start : start + size]
-
-
-def even_scale(instance: Instance) -> tuple[float, bool]:
-    """The entries' root mean square, and whether one scale and one variance can serve all rows and columns."""
-    if instance._recipe is not None:
-        return 1.0, True
-    by_row, by_column, mean = _mean_squares(instance._patterns.rows(slice(0, instance.p)))
-    square = float(by_row.mean())
-    if not square > 1e-200:
-        return 1.0, False
-    chance = math.sqrt(2 / instance.n), math.sqrt(2 / instance.p)  # the spreads of a Gaussian matrix
-    even = (
-        by_row.std() < (0.05 + 1.5 * chance[0]) * square
-        and by_column.std() < (0.05 + 1.5 * chance[1]) * square
-        and mean**2 * min(instance.n, instance.p) < square
-    )
-    return math.sqrt(square), bool(even)
 
 
 def quantize(instance: Instance, scale: float, threads: Threads, check_time: Callable[[], None]) -> Quantized:
@@ -82,20 +65,3 @@ def _round(values: Matrix, steps_per_unit: np.float32, pairs: NDArray[np.uint8])
         for i in range(len(first)):
             out[2 * i] = ZERO + np.int32(np.rint(min(max(first[i] * steps_per_unit, -levels), levels)))
             out[2 * i + 1] = ZERO + np.int32(np.rint(min(max(second[i] * second_steps, -levels), levels)))
-
-
-@compiled_sums
-def _mean_squares(matrix: Matrix) -> tuple[Floats, Floats, float]:
-    """Of each row and each column; and the mean entry."""
-    rows, columns = matrix.shape
-    by_row, by_column, total = np.empty(rows), np.zeros(columns), 0.0
-    for index in range(rows):
-        row, square_sum, plain_sum = matrix[index], 0.0, 0.0
-        for i in range(columns):
-            value = np.float64(row[i])
-            by_column[i] += value * value / rows
-            square_sum += value * value
-            plain_sum += value
-        by_row[index] = square_sum / columns
-        total += plain_sum
-    return by_row, by_column, total / (rows * columns)

@@ -8,7 +8,7 @@ import numpy as np
 from binperc.model import checks
 from binperc.model.arrays import Floats, signs
 from binperc.model.instance import Instance
-from binperc.solvers.iteration import LARGEST_FIELD, PRECISIONS, Iteration, Precision, prepare_iteration
+from binperc.solvers.iteration import LARGEST_FIELD, PRECISIONS, Iteration, Iterations, Precision
 from binperc.solvers.run import Run, Solver, Stop
 from binperc.solvers.solution import Status
 
@@ -33,7 +33,7 @@ class AMP(Solver):
         return 1000
 
     def _search(self, run: Run) -> None:
-        if pass_messages(run, prepare_iteration(run, self.precision), 0.0, run.budget):
+        if pass_messages(run, Iterations(run, self.precision).usual, 0.0, run.budget):
             raise Stop(Status.CONVERGED)
 
 
@@ -58,7 +58,7 @@ class RAMP(Solver):
         return math.ceil(1 / self.rate + 8 / math.sqrt(self.rate))
 
     def _search(self, run: Run) -> None:
-        pass_messages(run, prepare_iteration(run, self.precision), self.rate, run.budget)
+        pass_messages(run, Iterations(run, self.precision).usual, self.rate, run.budget)
 
 
 def noise(run: Run) -> Floats:
@@ -75,7 +75,7 @@ def starting_fields(run: Run) -> Floats:
 
 def pass_messages(run: Run, iteration: Iteration, rate: float, iterations: int) -> bool:
     """Eq. 156 and 157, corrected. Returns whether the messages converged, which they do only at rate 0."""
-    h = starting_fields(run)
+    h, run.precision = starting_fields(run), iteration.precision
     m = np.tanh(h)
     for t in range(1, iterations + 1):
         run.check_time()

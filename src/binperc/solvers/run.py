@@ -4,6 +4,7 @@ import math
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -15,6 +16,7 @@ from binperc.model.streams import stream_key
 from binperc.model.threads import Threads
 from binperc.solvers.candidates import Candidates
 from binperc.solvers.solution import Solution, Status
+from binperc.solvers.survey import Survey, survey
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -60,6 +62,7 @@ class Run:
         progress: Progress | None = None,
     ) -> None:
         self.instance, self.threads, self.budget, self.start = instance, threads, budget, start
+        self.seed = seed
         self.random = np.random.default_rng(stream_key(seed, "solver", 0))
         self.iterations = 0
         self.precision: str | None = None
@@ -70,6 +73,10 @@ class Run:
         self._progress = progress
         self._began = time.perf_counter()
         self._deadline = self._began + time_limit
+
+    @cached_property
+    def survey(self) -> Survey:
+        return survey(self.instance)
 
     def check_time(self) -> None:
         if time.perf_counter() > self._deadline:
@@ -102,7 +109,7 @@ class Run:
         if self._candidates.fewest_violations == 0:
             raise Stop(Status.SOLVED)
 
-    def finish(self, status: Status) -> Solution:
+    def finish(self, status: Status, conflict: tuple[int, ...] = ()) -> Solution:
         candidates, last = self._candidates, self._magnetizations
         if candidates.fewest_violations and (last is not None or not candidates.best.size):
             weights = signs(self.random.normal(size=self.instance.n) if last is None else last)
@@ -114,6 +121,7 @@ class Run:
             iterations=self.iterations,
             seconds=time.perf_counter() - self._began,
             precision=self.precision,
+            conflict=conflict,
             weights=read_only(candidates.best),
             magnetizations=read_only((candidates.best if last is None else last).copy()),
             trace=self._trace_table(),

@@ -18,6 +18,8 @@ class Status(StrEnum):
     TIME_LIMIT = "time-limit"
     CONVERGED = "converged"
     DIVERGED = "diverged"
+    INFEASIBLE = "infeasible"
+    UNSOLVED = "unsolved"
 
     @property
     def explanation(self) -> str:
@@ -31,6 +33,8 @@ _EXPLANATIONS = {
     Status.TIME_LIMIT: "the time ran out: raise the time limit",
     Status.CONVERGED: "the messages settled on something that is not a solution: try the default solver",
     Status.DIVERGED: "the messages overflowed: rescale the patterns so that the fields are of order 1",
+    Status.INFEASIBLE: "no solution exists: correct or remove the rows in conflict",
+    Status.UNSOLVED: "your solver returned no weights that the verifier passes",
 }
 
 
@@ -43,6 +47,7 @@ class Solution:
     iterations: int
     seconds: float
     precision: str | None  # "int8" or "float": the kernel that message passing used, if it ran
+    conflict: tuple[int, ...]  # if infeasible: a row that no weights meet, or two that contradict; counted from 0
     weights: Floats = field(repr=False)
     magnetizations: Floats = field(repr=False)  # the last ones; the weights, for a solver that has none
     trace: "pd.DataFrame | None" = field(repr=False)
@@ -54,9 +59,20 @@ class Solution:
     def __bool__(self) -> bool:
         return self.solved
 
+    @property
+    def explanation(self) -> str:
+        """Why the run stopped, and what to try."""
+        if len(self.conflict) == 1:
+            return f"row {self.conflict[0]} (counted from 0) can't be met by any weights: correct or remove it"
+        if self.conflict:
+            first, second = self.conflict
+            return f"rows {first} and {second} (counted from 0) contradict each other: correct or remove one"
+        return self.status.explanation
+
     def __str__(self) -> str:
-        effort = f"{self.iterations:,} iteration{'s' * (self.iterations != 1)}, {self.seconds:.2f} s"
+        path = f" in {self.precision}" if self.precision else ""
+        effort = f"{self.iterations:,} iteration{'s' * (self.iterations != 1)}{path}, {self.seconds:.2f} s"
         if self.solved:
             return f"solved and verified ({effort})"
         rows = f"{self.violations:,} row{'s' * (self.violations != 1)} violated"
-        return f"not solved: {rows} ({effort}); {self.status.explanation}"
+        return f"not solved: {rows} ({effort}); {self.explanation}"

@@ -10,7 +10,9 @@ from binperc.model import checks
 from binperc.model.arrays import Floats, signs
 from binperc.model.instance import Instance, require_instance
 from binperc.model.threads import Threads
+from binperc.solvers.conflicts import find_conflict
 from binperc.solvers.cooling import Cooling
+from binperc.solvers.function import FunctionSolver, SolverFunction
 from binperc.solvers.run import Progress, Run, Solver, Stop
 from binperc.solvers.solution import Solution, Status
 
@@ -18,7 +20,7 @@ from binperc.solvers.solution import Solution, Status
 def solve(
     instance: Instance,
     *,
-    solver: Solver | None = None,
+    solver: Solver | SolverFunction | None = None,
     seed: int = 0,
     max_iterations: int | None = None,
     time_limit: float | None = None,
@@ -30,7 +32,8 @@ def solve(
     """Search for weights ±1 that satisfy every row. Not finding any is a result, not an error.
 
     Args:
-        solver: by default, the one that reaches furthest without tuning.
+        solver: by default, the one that reaches furthest without tuning. A function
+            `solver(instance, *, seed, max_iterations)` that returns weights will do too.
         seed: on one machine and release a seed gives one run, whatever `threads` is.
         max_iterations: the whole budget; by default the solver chooses it.
         time_limit: seconds. The last weights are still verified after it.
@@ -40,9 +43,7 @@ def solve(
         progress: called with (iterations done, most iterations) after each.
     """
     instance = require_instance(instance)
-    solver = Cooling() if solver is None else solver
-    if not isinstance(solver, Solver):
-        raise InputError(f"solver must be a solver object such as binperc.RAMP(), not {solver!r}")
+    solver = as_solver(solver)
     solver._check(instance.activation)
     budget = solver._usual_budget(instance) if max_iterations is None else max_iterations
     with Threads(threads, instance.p * instance.n) as pool:
@@ -56,6 +57,8 @@ def solve(
             trace=checks.flag("trace", trace),
             progress=progress,
         )
+        if conflict := find_conflict(instance, run.survey):
+            return run.finish(Status.INFEASIBLE, conflict)
         try:
             if run.start is not None:
                 run.checkpoint(signs(run.start))
@@ -65,6 +68,18 @@ def solve(
         except Stop as stop:
             return run.finish(stop.status)
         return run.finish(Status.MAX_ITERATIONS)
+
+
+def as_solver(solver: object) -> Solver:
+    if solver is None:
+        return Cooling()
+    if isinstance(solver, Solver):
+        return solver
+    if isinstance(solver, type) and issubclass(solver, Solver):
+        raise InputError(f"solver must be an object, not a class: write {solver.__name__}()")
+    if not callable(solver):
+        raise InputError(f"solver must be a solver object such as binperc.RAMP(), or a function, not {solver!r}")
+    return FunctionSolver(solver)
 
 
 def _checked_start(start: ArrayLike, n: int) -> Floats:

@@ -1,0 +1,58 @@
+"""Rows that plainly rule out every solution. Found first, they don't burn a solver's budget."""
+
+import math
+from itertools import combinations
+
+import numpy as np
+
+from binperc.model.activations import allowed_set, satisfied
+from binperc.model.instance import Instance
+from binperc.model.verifier import violated
+from binperc.solvers.survey import Survey
+from binperc.solvers.targets import nearest_intervals
+
+_MOST_KINDS = 12  # of constraint on one direction that are compared in pairs
+
+
+def find_conflict(instance: Instance, survey: Survey) -> tuple[int, ...]:
+    """A row that no weights meet, or two proportional rows that no weights meet together, or ()."""
+    if survey.empty_rows is None or survey.fingerprints is None:
+        return ()
+    zeros = np.zeros(instance.p)
+    low, high = nearest_intervals(instance, zeros)
+    reach = np.where(survey.empty_rows, 0.0, instance.n * survey.row_sizes * (1 + 1e-9))  # of |w·x|
+    unmet = violated(instance, zeros, slice(None))
+    for row in unmet[(np.maximum(low, -high) >= reach * (1 + 1e-9))[unmet] | survey.empty_rows[unmet]].tolist():
+        if not (survey.empty_rows[row] and instance.rows(row, row + 1).any()):  # so small that its squares vanish
+            return (row,)
+
+    rows = np.flatnonzero(~survey.empty_rows)
+    rows = rows[np.argsort(np.abs(survey.fingerprints[rows]), kind="stable")]
+    alike = np.diff(np.abs(survey.fingerprints[rows])) < 1e-11 * math.sqrt(instance.n)
+    offsets = zeros if instance.offsets is None else instance.offsets
+    kinds = np.stack([instance.labels, offsets, np.copysign(survey.row_sizes, survey.fingerprints)], axis=1)
+    for first, last in np.flatnonzero(np.diff(alike, prepend=False, append=False)).reshape(-1, 2):
+        group = np.sort(rows[first : last + 1]).tolist()[::-1]
+        distinct = sorted({kinds[row].tobytes(): row for row in group}.values())
+        for pair in combinations(distinct[:_MOST_KINDS], 2):
+            if _contradict(instance, *pair):
+                return pair
+    return ()
+
+
+def _contradict(instance: Instance, first: int, second: int) -> bool:
+    """Whether the rows are exactly proportional, and no real w·x suits both."""
+    x, y = (instance.rows(row, row + 1)[0] for row in (first, second))
+    largest = np.abs(x).argmax()
+    factor = y[largest] / x[largest]
+    rows = [first, second]
+    sets = [allowed_set(instance.activation, int(label)) for label in instance.labels[rows]]
+    if factor == 0 or not np.array_equal(factor * x, y) or (sets[0].period and abs(factor) != 1):
+        return False
+    offsets = np.zeros(2) if instance.offsets is None else sets[0].reduced(instance.offsets[rows])
+    factors, period = np.array([1.0, factor]), sets[0].period or 0.0
+    edges = np.unique([(s.unrolled(3 * period) + b) / c for s, b, c in zip(sets, offsets, factors, strict=True)])
+    beyond = 1 + 2 * np.abs(edges).max()
+    between = np.concatenate([(edges[1:] + edges[:-1]) / 2, [-beyond, beyond]])
+    fields = np.outer(between, factors) - offsets
+    return not satisfied(instance.activation, fields, instance.labels[rows]).all(axis=1).any()
