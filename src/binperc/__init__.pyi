@@ -6,6 +6,15 @@ from .errors import (
     TooLargeError,
     UnsupportedError,
 )
+from .experiments.finite_size import finite_size_capacity
+from .experiments.protocol import fit_divergence, time_to_solution
+from .experiments.statistics import half_success, size_trend, success_rates
+from .experiments.store import load_runs, merge_runs
+from .experiments.sweep import sweep
+from .figures.runs import plot_success
+from .files.exports import export_instance
+from .files.instances import load_instance, save_instance
+from .files.weights import load_weights, save_weights
 from .model.activations import (
     Activation,
     ReversedWedge,
@@ -22,7 +31,8 @@ from .model.spec import activation
 from .model.verifier import Verdict, verify
 from .solvers.annealing import ReplicatedAnnealing, SimulatedAnnealing
 from .solvers.cooling import Cooling
-from .solvers.reinforced import AMP, RAMP
+from .solvers.exact import count_solutions, list_solutions, overlap_histogram
+from .solvers.reinforced import AMP, RAMP, RateSearch
 from .solvers.sbpi import SBPI
 from .solvers.solution import Solution, Status
 from .solvers.solve import solve
@@ -60,6 +70,7 @@ __all__ = [
     "Instance",
     "Ladder",
     "OutOfRangeError",
+    "RateSearch",
     "ReplicatedAnnealing",
     "ReversedWedge",
     "Sign",
@@ -79,23 +90,41 @@ __all__ = [
     "capacity",
     "clique_entropy",
     "clone_entropy",
+    "count_solutions",
     "entropy",
+    "export_instance",
+    "finite_size_capacity",
+    "fit_divergence",
     "fixed_points",
     "forbidden_overlaps",
     "ground_state",
+    "half_success",
     "hermite_coefficients",
     "lifted_capacity",
     "lifted_gap",
     "lifting_ladder",
+    "list_solutions",
+    "load_instance",
+    "load_runs",
+    "load_weights",
+    "merge_runs",
     "overlap_gap",
+    "overlap_histogram",
+    "plot_success",
     "potential",
     "random_instance",
     "recovery_threshold",
+    "save_instance",
+    "save_weights",
     "second_moment",
+    "size_trend",
     "small_delta_gap",
     "solve",
     "state_evolution",
+    "success_rates",
+    "sweep",
     "teacher_bias",
     "teacher_threshold",
+    "time_to_solution",
     "verify",
 ]

@@ -80,6 +80,15 @@ class AllowedSet:
         allowed: Booleans = off_edge & (below % 2 != self.starts_inside)
         return allowed
 
+    def depth(self, fields: Floats) -> Floats:
+        """The distance to the nearest edge: positive inside the set and negative outside."""
+        edges, fields = self.nearby_edges, self.reduced(fields)
+        below = edges.searchsorted(fields)
+        nearest = np.minimum(
+            np.abs(fields - edges.take(below - 1, mode="clip")), np.abs(fields - edges.take(below, mode="clip"))
+        )
+        return np.where(below % 2 != self.starts_inside, nearest, -nearest)
+
     def complement(self) -> "AllowedSet":
         return AllowedSet(self.edges, not self.starts_inside, self.period)
 

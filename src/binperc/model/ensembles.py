@@ -36,16 +36,20 @@ def random_instance(
     """
     activation = spec.activation(activation)
     n, p = checked_size(n, alpha)
+    recipe = checked_recipe(activation, seed, planted, patterns, labels)
+    if recipe.patterns == "binary":
+        warn_of_ties(activation, n)
+    return draw(activation, n, p, recipe, threads)
+
+
+def checked_recipe(activation: Activation, seed: int, planted: bool, patterns: str, labels: str | None) -> Recipe:
     if checks.flag("planted", planted):
         require_teacher(activation, labels)
-    recipe = Recipe(
+    return Recipe(
         seed=checks.integer("seed", seed),
         patterns=checks.choice("patterns", patterns, PATTERN_KINDS),
         labels="planted" if planted else storage_labels(activation, labels),
     )
-    if recipe.patterns == "binary":
-        _warn_of_ties(activation, n)
-    return draw(activation, n, p, recipe, threads)
 
 
 def checked_size(n: int, alpha: float) -> tuple[int, int]:
@@ -89,7 +93,7 @@ def _plant(activation: Activation, drawn: DrawnPatterns, teacher: Floats, thread
     raise InputError(f"with n = {drawn.n} the teacher's fields all lie on edges of {activation}: change n")
 
 
-def _warn_of_ties(activation: Activation, n: int) -> None:
+def warn_of_ties(activation: Activation, n: int) -> None:
     reach = min(n, 6 * math.isqrt(n) + 6)
     sums = np.arange(-reach, reach + 1.0)
     fields = sums[sums % 2 == n % 2] / math.sqrt(n)

@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 from binperc.model import checks
 from binperc.model.arrays import Floats, signs
 from binperc.model.compiled import compiled_sums
-from binperc.model.instance import Instance
 from binperc.model.patterns import row_sums
 from binperc.model.streams import Singles
 from binperc.solvers.columns import scaled_columns, transposed
@@ -35,7 +34,7 @@ class SimulatedAnnealing(Solver):
         for name in "first_beta", "last_beta":
             object.__setattr__(self, name, checks.positive(name, getattr(self, name)))
 
-    def _usual_budget(self, instance: Instance) -> int:
+    def _usual_budget(self) -> int:
         return 2000
 
     def _search(self, run: Run) -> None:
@@ -63,7 +62,7 @@ class ReplicatedAnnealing(Solver):
         for name in "first_coupling", "last_coupling":
             object.__setattr__(self, name, checks.real(name, getattr(self, name), low=0))
 
-    def _usual_budget(self, instance: Instance) -> int:
+    def _usual_budget(self) -> int:
         return 2000
 
     def _search(self, run: Run) -> None:

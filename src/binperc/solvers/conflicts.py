@@ -1,6 +1,7 @@
 """Rows that plainly rule out every solution. Found first, they don't burn a solver's budget."""
 
 import math
+from collections.abc import Iterator
 from itertools import combinations
 
 import numpy as np
@@ -14,17 +15,17 @@ from binperc.solvers.targets import nearest_intervals
 _MOST_KINDS = 12  # of constraint on one direction that are compared in pairs
 
 
-def find_conflict(instance: Instance, survey: Survey) -> tuple[int, ...]:
-    """A row that no weights meet, or two proportional rows that no weights meet together, or ()."""
+def conflicts(instance: Instance, survey: Survey) -> Iterator[tuple[int, ...]]:
+    """Rows that no weights meet, and pairs of proportional rows that no weights meet together."""
     if survey.empty_rows is None or survey.fingerprints is None:
-        return ()
+        return
     zeros = np.zeros(instance.p)
     low, high = nearest_intervals(instance, zeros)
     reach = np.where(survey.empty_rows, 0.0, instance.n * survey.row_sizes * (1 + 1e-9))  # of |w·x|
     unmet = violated(instance, zeros, slice(None))
     for row in unmet[(np.maximum(low, -high) >= reach * (1 + 1e-9))[unmet] | survey.empty_rows[unmet]].tolist():
         if not (survey.empty_rows[row] and instance.rows(row, row + 1).any()):  # so small that its squares vanish
-            return (row,)
+            yield (row,)
 
     rows = np.flatnonzero(~survey.empty_rows)
     rows = rows[np.argsort(np.abs(survey.fingerprints[rows]), kind="stable")]
@@ -36,8 +37,7 @@ def find_conflict(instance: Instance, survey: Survey) -> tuple[int, ...]:
         distinct = sorted({kinds[row].tobytes(): row for row in group}.values())
         for pair in combinations(distinct[:_MOST_KINDS], 2):
             if _contradict(instance, *pair):
-                return pair
-    return ()
+                yield pair
 
 
 def _contradict(instance: Instance, first: int, second: int) -> bool:

@@ -37,7 +37,7 @@ class Cooling(Solver):
     def __post_init__(self) -> None:
         object.__setattr__(self, "precision", checks.choice("precision", self.precision, PRECISIONS))
 
-    def _usual_budget(self, instance: Instance) -> int:
+    def _usual_budget(self) -> int:
         return 2000
 
     def _search(self, run: Run) -> None:

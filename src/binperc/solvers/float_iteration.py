@@ -26,7 +26,9 @@ class FloatIteration:
 
     precision = "float"
 
-    def __init__(self, instance: Instance, survey: Survey, threads: Threads, split: Split | None = None, damping: float = 0.0) -> None:
+    def __init__(
+        self, instance: Instance, survey: Survey, threads: Threads, split: Split | None = None, damping: float = 0.0
+    ) -> None:
         self._instance, self._threads, self._split, self._damping = instance, threads, split, damping
         self._matrix = _stored_matrix(instance, survey, threads) if split is None else split.bulk
         self._sizes = 1.0 if split is None else survey.row_sizes  # of the original rows, over the matrix's

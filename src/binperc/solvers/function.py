@@ -7,7 +7,6 @@ from typing import Any
 
 from binperc.errors import InputError
 from binperc.model import checks
-from binperc.model.instance import Instance
 from binperc.solvers.run import Run, Solver, Stop
 from binperc.solvers.solution import Solution, Status
 
@@ -26,7 +25,7 @@ class FunctionSolver(Solver):
         except (TypeError, ValueError) as error:
             raise InputError(f"a solver function must take (instance, *, seed, max_iterations): {error}") from None
 
-    def _usual_budget(self, instance: Instance) -> int:
+    def _usual_budget(self) -> int:
         return 2000
 
     def _search(self, run: Run) -> None:

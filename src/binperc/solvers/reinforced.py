@@ -7,7 +7,6 @@ import numpy as np
 
 from binperc.model import checks
 from binperc.model.arrays import Floats, signs
-from binperc.model.instance import Instance
 from binperc.solvers.iteration import LARGEST_FIELD, PRECISIONS, Iteration, Iterations, Precision
 from binperc.solvers.run import Run, Solver, Stop
 from binperc.solvers.solution import Status
@@ -29,7 +28,7 @@ class AMP(Solver):
     def __post_init__(self) -> None:
         object.__setattr__(self, "precision", checks.choice("precision", self.precision, PRECISIONS))
 
-    def _usual_budget(self, instance: Instance) -> int:
+    def _usual_budget(self) -> int:
         return 1000
 
     def _search(self, run: Run) -> None:
@@ -53,12 +52,58 @@ class RAMP(Solver):
         object.__setattr__(self, "rate", rate)
         object.__setattr__(self, "precision", checks.choice("precision", self.precision, PRECISIONS))
 
-    def _usual_budget(self, instance: Instance) -> int:
-        """For a fine square wave nothing moves until rate·t passes 1; then h grows like exp(rate·t²/2)."""
-        return math.ceil(1 / self.rate + 8 / math.sqrt(self.rate))
+    def _usual_budget(self) -> int:
+        return _iterations_for(self.rate)
 
     def _search(self, run: Run) -> None:
         pass_messages(run, Iterations(run, self.precision).usual, self.rate, run.budget)
+
+
+@dataclass(frozen=True, kw_only=True)
+class RateSearch(Solver):
+    """The paper's protocol (section 3.3): `RAMP` afresh at ever smaller rates, until one finds a solution.
+
+    The rate that does is r_opt. A solution's `iterations` count the whole search.
+    """
+
+    first_rate: float = 0.064
+    last_rate: float = 1.25e-4
+    factor: float = 2.0
+    precision: Precision = "float"
+
+    def __post_init__(self) -> None:
+        first = RAMP(rate=checks.positive("first_rate", self.first_rate), precision=self.precision)
+        object.__setattr__(self, "first_rate", first.rate)
+        object.__setattr__(self, "precision", first.precision)
+        object.__setattr__(self, "last_rate", checks.real("last_rate", self.last_rate, low=1e-9, high=first.rate))
+        object.__setattr__(self, "factor", checks.real("factor", self.factor, low=1.05))
+
+    @property
+    def _rates(self) -> list[float]:
+        count = 1 + math.floor(math.log(self.first_rate / self.last_rate, self.factor) + 1e-9)
+        return [self.first_rate / self.factor**step for step in range(count)]
+
+    def _usual_budget(self) -> int:
+        return sum(map(_iterations_for, self._rates))
+
+    def _search(self, run: Run) -> None:
+        iteration = Iterations(run, self.precision).usual
+        for rate in self._rates:
+            iteration.reset()
+            pass_messages(run, iteration, rate, min(_iterations_for(rate), run.budget - run.iterations))
+
+    def _last_stage(self, iterations: int) -> tuple[float, int]:
+        """The rate at which a run of this length ended, and how long it had run at that rate."""
+        for rate in self._rates[:-1]:
+            if iterations <= _iterations_for(rate):
+                return rate, iterations
+            iterations -= _iterations_for(rate)
+        return self._rates[-1], iterations
+
+
+def _iterations_for(rate: float) -> int:
+    """For a fine square wave nothing moves until rate·t passes 1; then h grows like exp(rate·t²/2)."""
+    return math.ceil(1 / rate + 8 / math.sqrt(rate))
 
 
 def noise(run: Run) -> Floats:

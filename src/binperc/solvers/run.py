@@ -38,7 +38,7 @@ class Solver(ABC):
         """Refuse an activation that the solver can't handle."""
 
     @abstractmethod
-    def _usual_budget(self, instance: Instance) -> int:
+    def _usual_budget(self) -> int:
         """The most iterations, if the caller names none."""
 
     @abstractmethod

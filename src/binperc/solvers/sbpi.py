@@ -11,7 +11,6 @@ from binperc.model import checks
 from binperc.model.activations import Activation, allowed_set
 from binperc.model.arrays import Floats, signs
 from binperc.model.compiled import compiled_sums
-from binperc.model.instance import Instance
 from binperc.model.streams import Singles
 from binperc.solvers.columns import scaled_columns
 from binperc.solvers.run import Run, Solver
@@ -35,7 +34,7 @@ class SBPI(Solver):
         object.__setattr__(self, "probability", checks.real("probability", self.probability, low=0, high=1))
         object.__setattr__(self, "margin", checks.real("margin", self.margin, low=0))
 
-    def _usual_budget(self, instance: Instance) -> int:
+    def _usual_budget(self) -> int:
         return 2000
 
     def _check(self, activation: Activation) -> None:

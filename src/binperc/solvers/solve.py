@@ -10,17 +10,17 @@ from binperc.model import checks
 from binperc.model.arrays import Floats, signs
 from binperc.model.instance import Instance, require_instance
 from binperc.model.threads import Threads
-from binperc.solvers.conflicts import find_conflict
-from binperc.solvers.cooling import Cooling
-from binperc.solvers.function import FunctionSolver, SolverFunction
+from binperc.solvers.conflicts import conflicts
+from binperc.solvers.function import SolverFunction
 from binperc.solvers.run import Progress, Run, Solver, Stop
 from binperc.solvers.solution import Solution, Status
+from binperc.solvers.spec import as_solver
 
 
 def solve(
     instance: Instance,
     *,
-    solver: Solver | SolverFunction | None = None,
+    solver: Solver | SolverFunction | str | None = None,
     seed: int = 0,
     max_iterations: int | None = None,
     time_limit: float | None = None,
@@ -45,7 +45,7 @@ def solve(
     instance = require_instance(instance)
     solver = as_solver(solver)
     solver._check(instance.activation)
-    budget = solver._usual_budget(instance) if max_iterations is None else max_iterations
+    budget = solver._usual_budget() if max_iterations is None else max_iterations
     with Threads(threads, instance.p * instance.n) as pool:
         run = Run(
             instance,
@@ -57,7 +57,7 @@ def solve(
             trace=checks.flag("trace", trace),
             progress=progress,
         )
-        if conflict := find_conflict(instance, run.survey):
+        if conflict := next(conflicts(instance, run.survey), ()):
             return run.finish(Status.INFEASIBLE, conflict)
         try:
             if run.start is not None:
@@ -68,18 +68,6 @@ def solve(
         except Stop as stop:
             return run.finish(stop.status)
         return run.finish(Status.MAX_ITERATIONS)
-
-
-def as_solver(solver: object) -> Solver:
-    if solver is None:
-        return Cooling()
-    if isinstance(solver, Solver):
-        return solver
-    if isinstance(solver, type) and issubclass(solver, Solver):
-        raise InputError(f"solver must be an object, not a class: write {solver.__name__}()")
-    if not callable(solver):
-        raise InputError(f"solver must be a solver object such as binperc.RAMP(), or a function, not {solver!r}")
-    return FunctionSolver(solver)
 
 
 def _checked_start(start: ArrayLike, n: int) -> Floats:

@@ -6,7 +6,6 @@ import numpy as np
 
 from binperc.model.allowed import AllowedSet
 from binperc.theory.constraints import Constraints
-from binperc.theory.pattern_grids import depth
 from binperc.theory.quadrature import Grid, Rule, gaussian_masses, on_panels
 
 _REACH = 12.0  # a set may be violated only beyond 6 standard deviations
@@ -29,4 +28,4 @@ def _of_one_set(allowed: AllowedSet, rule: Rule) -> float:
     kinks = np.concatenate([edges, (edges[1:] + edges[:-1]) / 2, [-window, window]])
     ends = np.sort(kinks.clip(-window, window))
     grid = Grid(*on_panels(ends[:-1], ends[1:], 0.5, rule), period)
-    return float(gaussian_masses(grid, 1.0) @ np.minimum(depth(allowed, grid.nodes), 0) ** 2)
+    return float(gaussian_masses(grid, 1.0) @ np.minimum(allowed.depth(grid.nodes), 0) ** 2)

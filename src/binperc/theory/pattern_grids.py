@@ -61,7 +61,7 @@ def pattern_grids(
             zones = _Zones(window, inside, outside, width, fine_inside, fine_outside, softness[k] / m[k], widest)
             grid = _grid(allowed, zones, rule)
         smooth_on = math.inf
-        grids.append(grid._replace(live=depth(allowed, grid.nodes) < rule.reach * spreads[k]) if k else grid)
+        grids.append(grid._replace(live=allowed.depth(grid.nodes) < rule.reach * spreads[k]) if k else grid)
     return grids[::-1]
 
 
@@ -103,18 +103,8 @@ def _sides(allowed: AllowedSet) -> tuple[Floats, Floats, Floats, Floats]:
     return edges, np.where(opens, 1.0, -1.0), np.where(opens, right, left), np.where(opens, left, right)
 
 
-def depth(allowed: AllowedSet, fields: Floats) -> Floats:
-    """The distance to the nearest edge: positive inside the set and negative outside."""
-    edges, fields = allowed.nearby_edges, allowed.reduced(fields)
-    below = edges.searchsorted(fields)
-    nearest = np.minimum(
-        np.abs(fields - edges.take(below - 1, mode="clip")), np.abs(fields - edges.take(below, mode="clip"))
-    )
-    return np.where(below % 2 != allowed.starts_inside, nearest, -nearest)
-
-
 def _farthest_outside(allowed: AllowedSet, window: float) -> float:
     """How far from the set a field within `window` of 0 can be."""
     edges = allowed.nearby_edges
     places = np.concatenate([(edges[1:] + edges[:-1]) / 2, [-window, window]]).clip(-window, window)
-    return max(-float(depth(allowed, places).min()), 0.0)
+    return max(-float(allowed.depth(places).min()), 0.0)

@@ -1,0 +1,122 @@
+"""Lines of text into a matrix. NumPy reads what it can; cell by cell we read the rest, or say where the fault is."""
+
+import math
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from itertools import chain
+
+import numpy as np
+
+from binperc.errors import InputError
+from binperc.files.dialect import Dialect
+from binperc.files.paths import Source, refuse_if_too_large
+from binperc.files.text import Line, number, split
+from binperc.model import checks
+from binperc.model.arrays import Floats
+
+INDEX_NAMES = ("", "index", "id", "row", "unnamed: 0", "...1")
+_CHARACTERS_AT_A_TIME = 2**22
+
+
+@dataclass(frozen=True, eq=False)
+class Grid:
+    values: Floats
+    names: list[str] | None = None
+    lines: list[int] | None = None  # where each row stands in a text file
+    columns: list[int] | None = None  # and each column, from 1
+
+    def place(self, row: int, column: int) -> str:
+        if self.lines is None or self.columns is None:
+            return f"row {row + 1}, column {column + 1}"
+        return f"line {self.lines[row]}, column {self.columns[column]}"
+
+
+def read_grid(source: Source, head: list[Line], rest: Iterable[Line], dialect: Dialect, index: bool | None) -> Grid:
+    """Columns that are empty throughout are left out, and so are the rows' names or numbers."""
+    sample = [split(line.text, dialect.separator) for line in head if not line.is_comment]
+    widths = [len(cells) for cells in sample]
+    width = len(dialect.names) if dialect.names else max(widths, key=widths.count)
+    names = dialect.names or [""] * width
+    kept = [c for c in range(width) if names[c] or any(c < len(cells) and cells[c] for cells in sample)]
+    if index or (index is None and dialect.names and names[kept[0]] in INDEX_NAMES):
+        kept = kept[1:]
+    if not kept:
+        raise InputError("the file holds no patterns")
+
+    blocks, numbers = [], []
+    for chunk in _chunks(chain(head, rest)):
+        blocks.append(_block(chunk, dialect, width, kept))
+        numbers += [line.number for line in chunk]
+        entries = len(numbers) * len(kept)
+        forecast = entries / source.fraction_read
+        refuse_if_too_large(entries=max(entries, forecast / 1.25))
+        checks.fits_in_memory("reading the file", int(16 * forecast - 8 * entries), "use fewer rows")
+    values = blocks[0] if len(blocks) == 1 else np.concatenate(blocks)
+    return Grid(values, dialect.names and [names[c] for c in kept], numbers, [c + 1 for c in kept])
+
+
+def _chunks(lines: Iterable[Line]) -> Iterator[list[Line]]:
+    chunk, size = [], 0
+    for line in lines:
+        if not line.is_comment:
+            chunk.append(line)
+            size += len(line.text)
+        if size > _CHARACTERS_AT_A_TIME:
+            yield chunk
+            chunk, size = [], 0
+    if chunk:
+        yield chunk
+
+
+def _block(chunk: list[Line], dialect: Dialect, width: int, kept: list[int]) -> Floats:
+    quick = _block_by_numpy([line.text for line in chunk], dialect, width, kept)
+    return np.array([_row(line, dialect, kept) for line in chunk]) if quick is None else quick
+
+
+def _block_by_numpy(texts: list[str], dialect: Dialect, width: int, kept: list[int]) -> Floats | None:
+    """None unless all is plainly in order."""
+    first, last = kept[0], kept[-1]
+    if dialect.decimal == dialect.separator or len(kept) <= last - first:
+        return None
+    if dialect.decimal == ",":
+        texts = [text.replace(".", "?").replace(",", ".") for text in texts]
+    # Words are usual at the ends: row names, true and false, an empty last cell.
+    converters: dict[int, Callable[[str], float]] = dict.fromkeys(range(first), lambda _: 0.0)
+    converters |= dict.fromkeys(range(last + 1, width), lambda cell: math.nan if cell.strip() else 0.0)
+    converters |= dict.fromkeys((first, last), _strict)
+    try:
+        values = np.loadtxt(
+            texts, delimiter=dialect.separator, comments=None, quotechar='"', ndmin=2, converters=converters
+        )
+    except ValueError:
+        return None
+    return values[:, first : last + 1] if values.shape == (len(texts), width) and np.isfinite(values).all() else None
+
+
+def _strict(cell: str) -> float:
+    value = number(cell)
+    return math.nan if value is None else value
+
+
+def _row(line: Line, dialect: Dialect, kept: list[int]) -> Floats:
+    cells = split(line.text.partition(" #")[0], dialect.separator)
+    if len(cells) <= kept[-1] or any(cells[kept[-1] + 1 :]):
+        count = max((place + 1 for place, cell in enumerate(cells) if cell), default=0)
+        raise InputError(
+            f"line {line.number}, column {min(count, kept[-1] + 1) + 1}: this row has {count} cells, "
+            f"but the others have {kept[-1] + 1}"
+        )
+    if len(kept) <= kept[-1] - kept[0]:
+        for column in set(range(kept[0], kept[-1])).difference(kept):
+            if cells[column]:
+                raise InputError(f"line {line.number}, column {column + 1}: this column is empty in the rows above")
+    values = np.empty(len(kept))
+    for place, column in enumerate(kept):
+        value = number(cells[column], dialect.decimal)
+        if value is None or not math.isfinite(value):
+            fault = f"{cells[column][:30]!r} is not a finite number" if cells[column] else "the cell is empty"
+            if value is None and number(cells[column], "." if dialect.decimal == "," else ",") is not None:
+                fault += f" with the decimal mark {dialect.decimal!r} that the other cells have"
+            raise InputError(f"line {line.number}, column {column + 1}: {fault}")
+        values[place] = value
+    return values

@@ -1,0 +1,126 @@
+"""Opening files to read, and writing them whole or not at all."""
+
+import gzip
+import os
+import secrets
+import shutil
+import zlib
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import BinaryIO, NamedTuple, cast
+
+from binperc.errors import InputError, TooLargeError
+
+FileName = str | os.PathLike[str]
+
+LARGEST_FILE = 12 * 10**9  # bytes, once unpacked
+MOST_ENTRIES = 500_000_000
+
+
+class Source(NamedTuple):
+    data: BinaryIO  # unpacked
+    raw: BinaryIO
+    size: int  # on disk
+
+    @property
+    def fraction_read(self) -> float:
+        return self.raw.tell() / max(self.size, 1)
+
+    def peek(self, count: int) -> bytes:
+        head = self.data.read(count)
+        self.data.seek(0)
+        return head
+
+
+def as_path(name: FileName) -> Path:
+    if not isinstance(name, str | os.PathLike) or not os.fspath(name):
+        raise InputError(f"expected the name of a file, not {name!r}")
+    return Path(name).expanduser()
+
+
+def suffix(name: FileName) -> str:
+    """In lower case, and without a final .gz."""
+    return Path(as_path(name).name.lower().removesuffix(".gz")).suffix
+
+
+def refuse_if_too_large(size: float = 0, entries: float = 0) -> None:
+    if size > LARGEST_FILE or entries > MOST_ENTRIES:
+        raise TooLargeError(
+            f"the file is past the limit of {LARGEST_FILE / 1e9:.0f} GB unpacked and {MOST_ENTRIES:,} entries"
+        )
+
+
+@contextmanager
+def reading(name: FileName) -> Iterator[Source]:
+    """The file, gzipped or not. Errors raised while it is open gain its name."""
+    path = as_path(name)
+    try:
+        if path.exists() and not path.is_file():
+            raise InputError("it is a folder" if path.is_dir() else "it is not a regular file: save it first")
+        with path.open("rb") as raw, ExitStack() as stack:
+            source = Source(raw, raw, path.stat().st_size)
+            refuse_if_too_large(source.size)
+            if source.peek(2) == b"\x1f\x8b":
+                source = source._replace(data=cast("BinaryIO", stack.enter_context(gzip.GzipFile(fileobj=raw))))
+            yield source
+    except InputError as error:
+        raise type(error)(f"{path}: {error}") from None
+    except (EOFError, zlib.error, gzip.BadGzipFile):
+        raise InputError(f"{path}: the file is damaged or cut short") from None
+    except OSError as error:
+        raise InputError(f"can't read {path}: {error.strerror or error}") from None
+
+
+def require_writable(name: FileName) -> Path:
+    """Fail before a long computation, not after it."""
+    path = as_path(name)
+    if path.is_dir():
+        raise InputError(f"can't write {path}: it is a folder")
+    if not path.parent.is_dir():
+        raise InputError(f"can't write {path}: there is no folder {path.parent}")
+    if not os.access(path if path.exists() else path.parent, os.W_OK):
+        raise InputError(f"can't write {path}: permission denied")
+    return path
+
+
+def make_folder(name: FileName) -> Path:
+    path = as_path(name)
+    try:
+        path.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"can't make the folder {path}: {error.strerror}") from None
+    return path
+
+
+@contextmanager
+def writing(name: FileName) -> Iterator[BinaryIO]:
+    """The file gets its name only when it is complete. It is gzipped if the name ends in .gz."""
+    path = require_writable(name)
+    is_stream = path.exists() and not path.is_file()  # such as a pipe, which can't be replaced
+    target = path if is_stream else path.resolve()
+    draft = target if is_stream else target.with_name(f".binperc-{secrets.token_hex(6)}.part")
+    try:
+        with draft.open("wb") as raw:
+            if path.suffix.lower() == ".gz":
+                with gzip.GzipFile("", "wb", 6, raw, mtime=0) as packed:
+                    yield cast("BinaryIO", packed)
+            else:
+                yield raw
+            if not is_stream:
+                raw.flush()
+                os.fsync(raw.fileno())
+        if not is_stream:
+            if target.exists():
+                shutil.copymode(target, draft)
+            draft.replace(target)
+    except OSError as error:
+        raise InputError(f"can't write {path}: {error.strerror or error}") from None
+    finally:
+        if not is_stream:
+            draft.unlink(missing_ok=True)
+
+
+def write_text(name: FileName, text: str) -> None:
+    with writing(name) as out:
+        out.write(text.encode())

@@ -1,0 +1,54 @@
+"""Each row's constraint as closed intervals of its sum w·x, with the very ends that the verifier uses."""
+
+import math
+from itertools import pairwise
+
+import numpy as np
+
+from binperc.errors import TooLargeError
+from binperc.model.activations import allowed_set, satisfied
+from binperc.model.arrays import Booleans, Floats
+from binperc.model.instance import Instance
+
+_MOST_EDGES = 200_000  # within one row's reach
+_BISECTIONS = 72  # the ends are then neighbouring floats, or closer than any two sums
+
+
+def allowed_sums(instance: Instance, rows: list[int], reaches: Floats) -> list[Floats]:
+    """For each row, pairs (first, last) in order, that hold every allowed sum from −reach to reach."""
+
+    def holds(sums: Floats, owners: list[int]) -> Booleans:
+        return satisfied(instance.activation, instance._fields_from(sums, owners), instance.labels[owners])
+
+    brackets, owners = [np.empty((0, 2))], []
+    for row, reach in zip(rows, reaches.tolist(), strict=True):
+        points = _between_edges(instance, row, reach)
+        inside = np.concatenate([[False], holds(points, [row]), [False]])
+        points = np.concatenate([points[:1], points, points[-1:]])
+        changes = np.flatnonzero(inside[1:] != inside[:-1])
+        brackets.append(np.stack([points[changes + inside[changes + 1]], points[changes + inside[changes]]], axis=1))
+        owners += [row] * len(changes)
+    good, bad = np.concatenate(brackets).T
+    for _ in range(_BISECTIONS):
+        middle = (good + bad) / 2
+        accepted = holds(middle, owners)
+        good, bad = np.where(accepted, middle, good), np.where(accepted, bad, middle)
+    ends = np.cumsum([len(part) for part in brackets])
+    return [good[first:last].reshape(-1, 2) for first, last in pairwise(ends)]
+
+
+def _between_edges(instance: Instance, row: int, reach: float) -> Floats:
+    """Sums from −reach to reach, with at most one edge between neighbours."""
+    allowed, root = allowed_set(instance.activation, int(instance.labels[row])), math.sqrt(instance.n)
+    if allowed.period and len(allowed.edges) * 2 * reach / (root * allowed.period) > _MOST_EDGES:
+        raise TooLargeError(f"row {row} (counted from 0) can reach over {_MOST_EDGES:,} edges: widen the intervals")
+    offset = allowed.reduced(np.array(0.0 if instance.offsets is None else instance.offsets[row]))
+    edges = (allowed.unrolled(reach / root + (allowed.period or 0.0)) + offset) * root
+    return np.unique(np.concatenate([[-reach, reach], (edges[1:] + edges[:-1]) / 2]).clip(-reach, reach))
+
+
+def sums_are_exact(rows: Floats) -> Booleans:
+    """For each row, whether every signed sum of its entries is a float, whatever the order of summing."""
+    exponents = np.frexp(np.abs(rows).sum(axis=1))[1]
+    scaled = np.ldexp(rows, 52 - exponents[:, None])
+    return np.asarray((scaled == np.rint(scaled)).all(axis=1))
