@@ -11,7 +11,6 @@ from .experiments.protocol import fit_divergence, time_to_solution
 from .experiments.statistics import half_success, size_trend, success_rates
 from .experiments.store import load_runs, merge_runs
 from .experiments.sweep import sweep
-from .figures.runs import plot_success
 from .files.exports import export_instance
 from .files.instances import load_instance, save_instance
 from .files.weights import load_weights, save_weights
@@ -29,6 +28,7 @@ from .model.ensembles import random_instance
 from .model.instance import Instance
 from .model.spec import activation
 from .model.verifier import Verdict, verify
+from .reports.plots import plot_runs
 from .solvers.annealing import ReplicatedAnnealing, SimulatedAnnealing
 from .solvers.cooling import Cooling
 from .solvers.exact import count_solutions, list_solutions, overlap_histogram
@@ -110,7 +110,7 @@ __all__ = [
     "merge_runs",
     "overlap_gap",
     "overlap_histogram",
-    "plot_success",
+    "plot_runs",
     "potential",
     "random_instance",
     "recovery_threshold",

@@ -2,7 +2,7 @@
 
 import sqlite3
 import struct
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -12,13 +12,12 @@ import pandas as pd
 
 from binperc.errors import BinpercError, InputError
 from binperc.experiments.task import RETRIED, Outcome, Task
-from binperc.files.paths import FileName, as_path, reading, require_writable
+from binperc.files.paths import SQLITE, FileName, as_path, reading, require_writable
 from binperc.model import checks
 from binperc.model.arrays import read_only
 
 VERSION = 1
 _APPLICATION = int.from_bytes(b"bprc")
-_SQLITE = b"SQLite format 3\0"
 _SCHEMA = """CREATE TABLE runs (
     key TEXT PRIMARY KEY, activation TEXT NOT NULL, labels TEXT NOT NULL, patterns TEXT NOT NULL,
     generator INTEGER NOT NULL, n INTEGER NOT NULL, alpha REAL NOT NULL, p INTEGER NOT NULL, seed INTEGER NOT NULL,
@@ -87,18 +86,13 @@ def _unpacked(bits: Any, n: int) -> Any:
     )
 
 
-def is_database(name: FileName) -> bool:
-    with reading(name) as source:
-        return source.peek(len(_SQLITE)) == _SQLITE
-
-
 def _check_header(path: Path) -> None:
     """From the bytes, because merely opening somebody else's database may change it."""
     with reading(path) as source:
         source.raw.seek(0)
         header = source.raw.read(100)
         version, application = struct.unpack(">60xI4xI28x", header) if len(header) == 100 else (0, 0)
-        if not header.startswith(_SQLITE) or application != _APPLICATION:
+        if not header.startswith(SQLITE) or application != _APPLICATION:
             raise InputError("it is not a store of binperc's runs, and was left as it is")
         if version > VERSION:
             raise InputError(f"a newer binperc wrote it (format {version}, and this one reads {VERSION}): upgrade")
@@ -134,6 +128,16 @@ def load_runs(path: FileName, *, weights: bool = False) -> pd.DataFrame:
     """Every run in a store, a row each. With `weights`, a column holds each run's weights, or None."""
     with open_store(as_path(path), create=False) as store:
         return store.table(weights=checks.flag("weights", weights))
+
+
+def load_several(paths: Sequence[FileName]) -> pd.DataFrame:
+    if len(paths) == 1:
+        return load_runs(paths[0])
+    with open_store(None, create=True) as merged:
+        for path in paths:
+            with open_store(path, create=False) as other:
+                merged.absorb(other)
+        return merged.table()
 
 
 def merge_runs(sources: Iterable[FileName], target: FileName) -> None:

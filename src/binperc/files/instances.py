@@ -14,7 +14,7 @@ from binperc.files import archives
 from binperc.files.columns import LAYOUTS, Contents, Options, as_labels
 from binperc.files.named_arrays import from_matrix, from_members
 from binperc.files.native import is_native, read_native, write_native
-from binperc.files.paths import FileName, Source, reading, suffix, writing
+from binperc.files.paths import SQLITE, FileName, Source, reading, suffix, writing
 from binperc.files.tables import read_text, write_table
 from binperc.files.weights import read_vector
 from binperc.model import checks, spec
@@ -114,7 +114,7 @@ def _read(source: Source, options: Options, ending: str) -> Instance | Contents:
         return from_matrix(archives.read_npy(source.data), options)
     if start.startswith(b"\x80"):
         raise InputError("it is a pickle, and those are never loaded: save the arrays with numpy.savez")
-    if start.startswith(b"SQLite format"):
+    if start.startswith(SQLITE):
         raise InputError("it is a database, such as a sweep's store, and not an instance")
     if ending in (".npz", ".npy"):
         raise InputError("it is not a NumPy file, or it is damaged")

@@ -16,6 +16,7 @@ FileName = str | os.PathLike[str]
 
 LARGEST_FILE = 12 * 10**9  # bytes, once unpacked
 MOST_ENTRIES = 500_000_000
+SQLITE = b"SQLite format 3\0"
 
 
 class Source(NamedTuple):
@@ -70,6 +71,11 @@ def reading(name: FileName) -> Iterator[Source]:
         raise InputError(f"{path}: the file is damaged or cut short") from None
     except OSError as error:
         raise InputError(f"can't read {path}: {error.strerror or error}") from None
+
+
+def is_database(name: FileName) -> bool:
+    with reading(name) as source:
+        return source.peek(len(SQLITE)) == SQLITE
 
 
 def require_writable(name: FileName) -> Path:

@@ -10,11 +10,11 @@ from scipy.optimize import brentq
 
 from binperc.errors import OutOfRangeError
 from binperc.model import checks
-from binperc.model.activations import Activation
+from binperc.model.activations import Activation, allowed_set
 from binperc.theory.constraints import storage
 from binperc.theory.estimate import Estimate, Standing, refinement_error, six_decimals
 from binperc.theory.gap import minima_over_real_clones
-from binperc.theory.parametric import climb, most_edges
+from binperc.theory.parametric import climb
 from binperc.theory.quadrature import FINE
 from binperc.theory.saddle import Problem, Saddle, without_floors
 
@@ -65,11 +65,7 @@ def lifting_ladder(
 ) -> Ladder:
     """`lifted_gap` at every level from 3 to `level`, for the cost of the last. `progress` gets (done, all)."""
     constraints = storage(activation, labels)
-    level = checks.integer("level", level, low=1)
-    highest = _HIGHEST_FOR_ONE_INTERVAL if most_edges(constraints) <= 2 else _HIGHEST
-    if not 3 <= level <= highest:
-        hint = "for levels 1 and 2 use lifted_capacity" if level < 3 else "ask for a lower one"
-        raise OutOfRangeError(f"the parametric levels of {constraints.activation} run from 3 to {highest}: {hint}")
+    level = checked_top_level(constraints.activation, level)
     minima = minima_over_real_clones(Problem(constraints))
     # Where an even problem has no outermost overlap, it is held at 0, so that the levels are first moments.
     problem = Problem(constraints, annealed=constraints.even and minima[0].overlaps.values[-1] < 1e-8)
@@ -81,6 +77,16 @@ def lifting_ladder(
         if progress is not None:
             progress(len(levels), level - 2)
     return Ladder(levels=tuple(levels), limit=_extrapolate(levels))
+
+
+def checked_top_level(activation: Activation, level: int) -> int:
+    level = checks.integer("level", level, low=1)
+    allowed = allowed_set(activation, 1)
+    highest = _HIGHEST_FOR_ONE_INTERVAL if len(allowed.nearby_edges) <= 2 else _HIGHEST
+    if not 3 <= level <= highest:
+        hint = "for levels 1 and 2 use lifted_capacity" if level < 3 else "ask for a lower one"
+        raise OutOfRangeError(f"the parametric levels of {activation} run from 3 to {highest}: {hint}")
+    return level
 
 
 def _estimate(problem: Problem, found: Saddle) -> Estimate:

@@ -19,7 +19,7 @@ _PARENTS = 2
 _LEAST_GAIN = 1e-8  # relative; less than this means that the new level merged with another
 
 
-def most_edges(constraints: Constraints) -> int:
+def _most_edges(constraints: Constraints) -> int:
     return max(len(allowed.nearby_edges) for _, allowed in constraints.sets)
 
 
@@ -27,7 +27,7 @@ def climb(problem: Problem, minima: list[Saddle]) -> Iterator[Saddle]:
     """The lowest minimum found at level 3, 4, …, from the `minima` of level 3."""
     # With several intervals the last start sometimes wins. With one, two suffice once the levels look alike.
     # `calm` counts the levels in a row at which only the first start's minimum showed.
-    calm = {1: 2, 2: 0}.get(most_edges(problem.constraints), -math.inf)
+    calm = {1: 2, 2: 0}.get(_most_edges(problem.constraints), -math.inf)
     while True:
         yield minima[0]
         parents, minima, first = minima[:_PARENTS], [], None

@@ -1,0 +1,102 @@
+"""Arguments and options that several commands share."""
+
+import functools
+import inspect
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Option
+
+from binperc.errors import InputError
+
+if TYPE_CHECKING:
+    from binperc.model.instance import Instance
+    from binperc.solvers.run import Solver
+
+_MOST_VALUES = 10_000
+
+Spec = Annotated[str, Argument(metavar="SPEC", help="An activation, such as sign or square-wave:1.5.")]
+File = Annotated[Path, Argument(metavar="FILE", help="An instance: .npz, .npy, .mat, a table or svmlight text.")]
+Json = Annotated[bool, Option("--json", help="Print JSON.")]
+Seed = Annotated[int, Option(help="The seed.")]
+Samples = Annotated[int, Option(help="Instances at each point.")]
+Labels = Annotated[str | None, Option(help="In storage: random or positive. By default as is usual for SPEC.")]
+Planted = Annotated[bool, Option("--planted", help="Take the labels from a teacher.")]
+Patterns = Annotated[str, Option(help="gaussian or binary.")]
+MaxIterations = Annotated[int | None, Option(help="The budget of a run. By default the solver's own.")]
+TimeLimit = Annotated[float | None, Option(help="Seconds a run.")]
+Threads = Annotated[int | None, Option(help="The most threads. By default all cores.")]
+Workers = Annotated[int | None, Option(help="Local processes. By default one a core; 0 runs in this one.")]
+Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Dask scheduler instead.")]
+SOLVER_HELP = (
+    "cooling (the default), amp, ramp, rate-search, simulated-annealing, replicated-annealing or sbpi, "
+    "with settings as in ramp:rate=1e-3,precision=float; or your own as module:name."
+)
+
+Loader = Callable[[Path], "Instance"]
+
+
+def _loader(
+    activation: Annotated[str | None, Option(metavar="SPEC", help="By default the file's own, or else sign.")] = None,
+    layout: Annotated[str | None, Option(help="table, patterns (no labels), rfbp or svmlight.")] = None,
+    label_column: Annotated[str | None, Option(help="Its heading, its number from 1, first or last.")] = None,
+    labels_file: Annotated[Path | None, Option(help="A second file that holds the labels.")] = None,
+    patterns_array: Annotated[str | None, Option(help="Its name in a .npz or .mat file.")] = None,
+    labels_array: Annotated[str | None, Option(help="Its name in a .npz or .mat file.")] = None,
+    header: Annotated[bool | None, Option("--header/--no-header", help="Whether the first row is names.")] = None,
+    index: Annotated[bool | None, Option("--index/--no-index", help="Whether the first column is names.")] = None,
+    decimal: Annotated[str | None, Option(help="The decimal mark: . or ,")] = None,
+    n: Annotated[int | None, Option(help="The number of weights, for svmlight text.")] = None,
+) -> Loader:
+    options = dict(locals())
+    from binperc.files.instances import load_instance
+
+    return functools.partial(load_instance, **options)
+
+
+def reads_instances(command: Callable[..., None]) -> Callable[..., None]:
+    """Gives a command the options of `load_instance`. Its first parameter receives the loader that they make."""
+    added = inspect.signature(_loader).parameters
+
+    @functools.wraps(command)
+    def with_options(**options: Any) -> None:
+        command(_loader(**{name: options.pop(name) for name in added}), **options)
+
+    parameters = [*list(inspect.signature(command).parameters.values())[1:], *added.values()]
+    with_options.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    with_options.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return with_options
+
+
+def numbers(name: str, text: str) -> list[float]:
+    """A list "0.5,0.6", in which "0.5:0.8:0.1" stands for the steps from 0.5 to 0.8."""
+    values: list[float] = []
+    for part in text.replace(",", " ").split():
+        try:
+            first, *rest = map(float, part.split(":"))
+            last, step = rest or (first, 1.0)
+            count = int((last - first) / step + 1e-9) + 1
+        except (ValueError, ZeroDivisionError, OverflowError):
+            count = 0
+        if not 0 < count <= _MOST_VALUES:
+            raise InputError(f"{name} must be finite numbers such as 0.5,0.6 or FIRST:LAST:STEP, not {part!r}")
+        values += [float(f"{round(first + k * step, 13):.12g}") for k in range(count)]
+    if not values:
+        raise InputError(f"{name} is empty")
+    return values
+
+
+def named_solver(spec: str) -> "Solver":
+    """As with `python -m`, a module in the current folder can be named."""
+    from binperc.solvers.spec import as_solver
+
+    if str(Path.cwd()) not in sys.path:
+        sys.path.append(str(Path.cwd()))
+    return as_solver(spec)
+
+
+def require_different(source: Path, target: Path) -> None:
+    if source.exists() and target.exists() and source.samefile(target):
+        raise InputError(f"{target} is the input too, and would be lost: choose another name")

@@ -1,0 +1,100 @@
+"""Results go to stdout. Remarks go to stderr, and so does progress, but only on a terminal."""
+
+import json
+import math
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from binperc.reports.thresholds import Row
+
+Progress = Callable[[int, int], None]
+
+
+def say(remark: str) -> None:
+    print(f"binperc: {remark}", file=sys.stderr)
+
+
+def print_json(value: object) -> None:
+    print(json.dumps(value, allow_nan=False, indent=2))
+
+
+def print_saved(paths: Iterable[object]) -> None:
+    print(f"saved {', '.join(map(str, paths))}")
+
+
+@contextmanager
+def progress_bars() -> Iterator[Callable[[str], Progress]]:
+    """Gives a function that starts a bar with a name, in place of the last one."""
+    if not sys.stderr.isatty():
+        yield lambda _: lambda done, total: None
+        return
+    from rich import console, progress
+
+    columns = progress.TextColumn("{task.description}", markup=False), progress.BarColumn()
+    counts = progress.MofNCompleteColumn(), progress.TimeElapsedColumn()
+    with progress.Progress(
+        *columns, *counts, console=console.Console(stderr=True), transient=True, redirect_stdout=sys.stdout.isatty()
+    ) as bars:
+        task = bars.add_task("", total=None)
+
+        def start(name: str) -> Progress:
+            bars.update(task, description=name, completed=0)
+            return lambda done, total: bars.update(task, description=name, completed=done, total=total)
+
+        yield start
+
+
+def print_table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+    """Never wrapped or cut, so that a number can always be copied."""
+    lines = [headings, *rows]
+    widths = [max(len(line[column]) for line in lines) for column in range(len(headings))]
+    for line in lines:
+        print("  ".join(cell.ljust(width) for cell, width in zip(line, widths, strict=True)).rstrip())
+
+
+def print_frame(table: "pd.DataFrame", decimals: int = 4) -> None:
+    def cell(value: Any) -> str:
+        if isinstance(value, float):
+            return "" if math.isnan(value) else f"{value:.{decimals}{'f' if abs(value) < 1e6 else 'e'}}"
+        return "" if value is None else str(value)
+
+    print_table(list(map(str, table.columns)), [list(map(cell, row)) for row in table.itertuples(index=False)])
+
+
+def print_summary(table: "pd.DataFrame") -> None:
+    """A table of statistics, without the columns that only tell series apart where they don't."""
+    namesakes = table.groupby(["activation", "solver"])
+    same = [
+        name for name in ("patterns", "settings", "revision", "max_iterations") if namesakes[name].nunique().max() < 2
+    ]
+    empty = [name for name in ("note", "errors", "time_outs") if name in table and not table[name].any()]
+    print_frame(table.drop(columns=same + empty))
+
+
+def print_thresholds(rows: "list[Row]") -> None:
+    from binperc.theory.estimate import six_decimals
+
+    lines, footnotes = [], dict[str, int]()
+    for row in rows:
+        found = row.estimate
+        notes = found.notes if found else (row.reason,)
+        marks = " ".join(f"[{footnotes.setdefault(note, len(footnotes) + 1)}]" for note in notes)
+        if found is None:
+            lines.append([row.name, "skipped", "", "", marks])
+            continue
+        value = "infinite" if math.isinf(found.value) else six_decimals(found.value)
+        details = [f"m = {found.clones:g}"] if found.clones else []
+        details += [
+            f"q = {', '.join(f'{q:.6g}' for q in found.overlaps[:4])}{', …' * (len(found.overlaps) > 4)}"
+        ] * any(found.overlaps)
+        lines.append(
+            [row.name, value, f"{found.error:.0e}", found.standing.value, f"{'; '.join(details)} {marks}".strip()]
+        )
+    print_table(["threshold", "alpha", "error", "standing", "details"], lines)
+    for note, number in footnotes.items():
+        print(f"[{number}] {note}")

@@ -1,0 +1,62 @@
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from binperc.cli import options
+from binperc.cli.output import print_summary, progress_bars, say
+
+
+def sweep(
+    specs: Annotated[list[str], Argument(metavar="SPEC...", help="One activation or several.")],
+    n: Annotated[str, Option(help="The numbers of weights, as in 1000,2000.")],
+    alpha: Annotated[str, Option(help="As in 0.5,0.6, or FIRST:LAST:STEP.")],
+    samples: options.Samples = 20,
+    out: Annotated[Path, Option(metavar="FILE", help="The store of runs.")] = Path("runs.db"),
+    solver: Annotated[list[str] | None, Option(help=f"{options.SOLVER_HELP} Repeat it to compare.")] = None,
+    planted: options.Planted = False,
+    labels: options.Labels = None,
+    patterns: options.Patterns = "gaussian",
+    seed: Annotated[int, Option(help="The first instance's seed.")] = 0,
+    max_iterations: options.MaxIterations = None,
+    time_limit: options.TimeLimit = None,
+    retry_failed: Annotated[bool, Option("--retry-failed", help="Redo time-outs and exceptions.")] = False,
+    workers: options.Workers = None,
+    scheduler: options.Scheduler = None,
+) -> None:
+    """Run solvers on many instances, resumably.
+
+    Running it again does only the runs that the store lacks.
+
+    \b
+    Examples:
+      binperc sweep sign --n 1000 --alpha 0.7:0.8:0.02 --samples 20 --out runs.db
+      binperc sweep sign --n 500 --alpha 0.5,0.6 --solver cooling --solver mine:solve
+    """
+    from binperc.experiments.statistics import success_rates
+    from binperc.experiments.sweep import sweep as run_sweep
+    from binperc.model import checks
+
+    with progress_bars() as bar:
+        runs = run_sweep(
+            specs,
+            n=[checks.integer("n", size, low=1) for size in options.numbers("--n", n)],
+            alpha=options.numbers("--alpha", alpha),
+            samples=samples,
+            solvers=[options.named_solver(name) for name in solver or ["cooling"]],
+            store=out,
+            planted=planted,
+            labels=labels,
+            patterns=patterns,
+            seed=seed,
+            max_iterations=max_iterations,
+            time_limit=time_limit,
+            retry_failed=retry_failed,
+            workers=workers,
+            client=scheduler,
+            progress=bar("runs"),
+        )
+    print_summary(success_rates(runs))
+    print(f"{len(runs)} runs are in {out}")
+    if errors := runs["error"].dropna().tolist():
+        say(f"{len(errors)} runs ended in an error, which --retry-failed redoes; the first: {errors[0]}")

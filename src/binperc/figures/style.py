@@ -1,0 +1,68 @@
+"""The look that all figures share, and saving them."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib import colormaps
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from binperc.errors import InputError
+from binperc.files.paths import FileName, suffix, writing
+
+# Okabe and Ito's colours, which readers with any colour blindness can tell apart.
+BLUE, RED, GREEN, ORANGE, PURPLE, SKY, BLACK = COLOURS = (
+    "#0072B2",
+    "#D55E00",
+    "#009E73",
+    "#E69F00",
+    "#CC79A7",
+    "#56B4E9",
+    "#000000",
+)
+GREY = "#555555"
+MARKERS = ("o", "s", "^", "D", "v", "P", "X", "*")
+FORMATS = (".png", ".pdf", ".svg")
+
+
+def new_figure(
+    rows: int, columns: int, title: str, *, width: float = 5.6, height: float = 4.3
+) -> tuple[Figure, list[Axes]]:
+    figure = Figure((max(width * columns, 7), height * rows + 0.4), layout="constrained")
+    figure.suptitle(title, parse_math=False, wrap=True)
+    panels = list(figure.subplots(rows, columns, squeeze=False).ravel())
+    for axes in panels:
+        axes.spines[["top", "right"]].set_visible(False)
+        axes.grid(alpha=0.2)
+    return figure, panels
+
+
+def look(index: int) -> dict[str, Any]:
+    """A colour and a marker for the series with this number."""
+    return {"color": COLOURS[index % len(COLOURS)], "marker": MARKERS[index % len(MARKERS)], "markersize": 4.5}
+
+
+def shades(count: int) -> Sequence[Any]:
+    """For a family of curves in order."""
+    return list(colormaps["viridis"](np.linspace(0, 0.88, count)))
+
+
+def legend_below(axes: Axes, columns: int = 2) -> None:
+    """Outside the axes, where it hides nothing."""
+    if axes.get_legend_handles_labels()[0]:
+        legend = axes.legend(loc="upper center", bbox_to_anchor=(0.5, -0.15), ncols=columns, frameon=False, fontsize=9)
+        for text in legend.get_texts():
+            text.set_parse_math(False)  # a solver's name is the user's text
+
+
+def require_format(path: FileName) -> str:
+    if (ending := suffix(path)) not in FORMATS:
+        raise InputError(f"can't tell the format from the name {path}: end it in {', '.join(FORMATS)}")
+    return ending[1:]
+
+
+def save_figure(figure: Figure, path: FileName) -> None:
+    kind = require_format(path)
+    with writing(path) as out:
+        figure.savefig(out, format=kind, dpi=130, metadata={"CreationDate": None} if kind == "pdf" else None)

@@ -1,0 +1,1 @@
+"""The figures, tables and claims of the two papers, computed through binperc's public functions."""

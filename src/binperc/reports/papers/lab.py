@@ -1,0 +1,70 @@
+"""The sizes of the simulations, and the store and the workers on which they run."""
+
+import time
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import pandas as pd
+
+from binperc.errors import BinpercError
+from binperc.experiments.pools import Pool
+from binperc.experiments.store import Store
+from binperc.experiments.sweep import Plan, execute, plan
+from binperc.model.ensembles import random_instance
+from binperc.solvers.reinforced import RAMP
+from binperc.solvers.run import Progress
+from binperc.solvers.solve import solve
+
+
+class Size(NamedTuple):
+    n: int
+    samples: int
+    least_rate: float  # RAMP's
+    passes: float  # over an N × N matrix, for one sample: roughly, from a run
+
+    def __str__(self) -> str:
+        return f"N = {self.n}, {self.samples} samples"
+
+
+REDUCED = {"fig5": Size(600, 8, 5e-4, 0), "fig8": Size(600, 8, 0, 0), "reach": Size(600, 8, 1e-3, 0)}
+FULL = {"fig5": Size(4000, 80, 1.25e-4, 9e4), "fig8": Size(5000, 20, 0, 8e3), "reach": Size(2000, 20, 5e-4, 4e4)}
+
+
+@dataclass
+class Lab:
+    store: Store
+    pool: Pool
+    full: bool
+    samples: int | None
+    progress: Callable[[str], Progress]
+
+    def size(self, name: str) -> Size:
+        size = (FULL if self.full else REDUCED)[name]
+        return size._replace(samples=self.samples or size.samples)
+
+    def caption(self, name: str) -> str:
+        size, papers = self.size(name), FULL[name]
+        if name == "reach" or size == papers:
+            return f"{size}{'' if self.full else ' (reduced size)'}"
+        return f"{size}: reduced from the paper's {papers}"
+
+    def plan(self, name: str, activation: Any, **options: Any) -> Plan:
+        return plan(activation, n=self.size(name).n, samples=self.size(name).samples, **options)
+
+    def run(self, name: str, runs: Plan) -> pd.DataFrame:
+        """A run that crashed must not be drawn as one that failed."""
+        table = execute(runs, self.store, self.pool, retry_failed=True, progress=self.progress(f"{name} runs"))
+        if errors := table["error"].dropna().tolist():
+            raise BinpercError(f"{len(errors)} runs ended in an error: {errors[0]}")
+        return table
+
+    def core_hours(self, names: Collection[str]) -> float:
+        """For a store that is still empty, from the speed of a few iterations on this machine."""
+        instance, solver = random_instance("sign", n=4000, alpha=0.6), RAMP(precision="float")
+        solve(instance, solver=solver, max_iterations=1)
+        began = time.perf_counter()
+        solve(instance, solver=solver, max_iterations=40, threads=1)
+        per_entry = (time.perf_counter() - began) / (40 * instance.n * instance.p)
+        sizes = [self.size(name) for name in FULL if name in names or (name == "fig5" and "claims" in names)]
+        return sum(size.passes * size.samples * size.n**2 for size in sizes) * per_entry / 3600
