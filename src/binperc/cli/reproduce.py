@@ -45,9 +45,7 @@ def reproduce(
     ):
         lab = Lab(store, pool, full, samples, bar)
         if full:
-            say(
-                f"the simulations need roughly {lab.core_hours(wanted):.1f} core-hours from scratch; they resume if stopped"
-            )
+            say(f"the simulations need roughly {lab.core_hours(wanted):.1f} core-hours in all; they resume if stopped")
         for done, name in enumerate(wanted):
             bar(name)(done, len(wanted))
             try:

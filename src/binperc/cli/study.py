@@ -10,7 +10,7 @@ from binperc.cli.output import print_saved, print_table, print_thresholds, progr
 def study(
     spec: Spec,
     out: Annotated[Path, Option(metavar="DIR", help="The folder for the picture and the tables.")] = Path("study"),
-    n: Annotated[int, Option(help="The number of weights.")] = 600,
+    n: Annotated[int, Option(help="The number of weights.")] = 500,
     samples: Samples = 10,
     seed: Seed = 0,
     max_iterations: Annotated[int, Option(help="The budget of a run.")] = 600,

@@ -42,9 +42,9 @@ def describe(solver: Solver, name: str | None = None) -> Described:
         settings = {field.name: getattr(solver, field.name) for field in fields}
         changed = {field.name: settings[field.name] for field in fields if settings[field.name] != field.default}
         return Described(solver, name or _call(type(solver).__name__, changed), _json(settings), built_in_revision())
-    function, given = solver.function, {}
+    function, given = solver.function, dict[str, Any]()
     while isinstance(function, functools.partial):
-        function, given = function.func, function.keywords | given
+        given, function = function.keywords | given, function.func
     parameters = inspect.signature(solver.function).parameters.values()
     settings = {
         p.name: p.default

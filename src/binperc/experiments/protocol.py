@@ -66,7 +66,8 @@ def fit_divergence(
 
     log T is taken as normal about that curve, and `low` to `high` is the profile-likelihood interval of α_alg. T is
     the whole cost, or without `charge_search` the paper's T_sol. If the data don't support the fit, `supported` is
-    false, `alpha_alg` is NaN and `note` says why; `best_fit` then shows what it would have been.
+    false, `alpha_alg` is NaN and `note` says why; `best_fit` then shows what it would have been. It is an
+    extrapolation in any case: `with_prefactor` is α_alg if the curve may have a constant factor too.
     """
     points, z = checks.integer("points", points, low=_FEWEST_POINTS), normal_quantile(confidence)
     timed = _timed(runs, charge_search)
@@ -80,7 +81,9 @@ class _Fit(NamedTuple):
 
 def _fit(rows: pd.DataFrame, points: int, z: float) -> dict[str, Any]:
     reached = np.unique(rows["alpha"][rows["solved"]])[-points:]
-    result = dict.fromkeys(["alpha_alg", "low", "high", "a", "best_fit"], math.nan) | {"supported": False}
+    result = dict.fromkeys(["alpha_alg", "low", "high", "a", "best_fit", "with_prefactor"], math.nan) | {
+        "supported": False
+    }
     if len(reached) < _FEWEST_POINTS:
         return result | {"note": f"it needs solved runs at {_FEWEST_POINTS} values of α or more"}
     rows = rows[rows["alpha"] >= reached[0]]
@@ -101,13 +104,16 @@ def _fit(rows: pd.DataFrame, points: int, z: float) -> dict[str, Any]:
 
     known = alpha <= reached[-1]
     free = _censored_regression((alpha[known, None] == reached).astype(float), logs[known], solved[known])
-    loose = np.array([profile(limit, prefactor=True).deviance for limit in limits[::-6]])
+    loose = np.array([profile(limit, prefactor=True).deviance for limit in limits[::-3]])
+    result["with_prefactor"] = limits[::-3][loose.argmin()] if loose.argmin() else math.inf
     if inside[-1] == len(limits) - 1 or result["a"] <= 0:
         return result | {"note": "the times don't diverge in this range: add larger α"}
     if chdtrc(len(reached) - 2, max(deviances[best] - free.deviance, 0)) < 0.01:
         return result | {"note": "the times don't follow exp(a/(α_alg − α)): use α closer to the edge"}
     if loose[0] <= loose.min() + z * z:
         return result | {"note": "with a free prefactor the times need not diverge at all: add α closer to the edge"}
+    if loose.min() < deviances[best] - z * z:
+        return result | {"note": "the fit needs a prefactor, and α_alg depends on it: add α closer to the edge"}
     return result | {"alpha_alg": limits[best], "low": low, "high": high, "supported": True, "note": ""}
 
 

@@ -90,7 +90,7 @@ class Walk:
 
     def _named(self, function: FunctionType, cells: tuple[Any, ...]) -> tuple[Any, ...]:
         """The globals that its code names, with what it names inside the user's modules, imported late or not."""
-        codes, names = [function.__code__], {}
+        codes, names = [function.__code__], dict[str, None]()
         for code in codes:
             codes += [constant for constant in code.co_consts if isinstance(constant, CodeType)]
             names |= dict.fromkeys(code.co_names)

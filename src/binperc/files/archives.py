@@ -78,17 +78,19 @@ def npz_members(source: Source) -> dict[str, Member]:
 def mat_members(source: Source) -> dict[str, Member]:
     from scipy import io
 
+    stream: Any = source.data  # SciPy takes open files, though its stubs say only names
+
     def read(name: str, shape: tuple[int, ...]) -> Any:
         _require_room(shape, 8)
         with _damage_reported("MATLAB"):
             source.data.seek(0)
-            array = io.loadmat(source.data, variable_names=[name], spmatrix=False)[name]
+            array = io.loadmat(stream, variable_names=[name], spmatrix=False)[name]
             return array.toarray() if hasattr(array, "toarray") else array
 
     if source.peek(10).startswith((b"MATLAB 7.3", b"Octave-", b"# Created")):
         raise InputError("this kind of MATLAB or Octave file can't be read: save it again with the option -v7")
     with _damage_reported("MATLAB"):
-        listed = io.whosmat(source.data)
+        listed = io.whosmat(stream)
     return {
         name: Member(shape, kind.startswith(_NUMERIC_CLASSES), partial(read, name, shape))
         for name, shape, kind in listed

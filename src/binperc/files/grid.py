@@ -81,7 +81,7 @@ def _block_by_numpy(texts: list[str], dialect: Dialect, width: int, kept: list[i
     if dialect.decimal == ",":
         texts = [text.replace(".", "?").replace(",", ".") for text in texts]
     # Words are usual at the ends: row names, true and false, an empty last cell.
-    converters: dict[int, Callable[[str], float]] = dict.fromkeys(range(first), lambda _: 0.0)
+    converters: dict[int | str, Callable[[str], float]] = dict.fromkeys(range(first), lambda _: 0.0)
     converters |= dict.fromkeys(range(last + 1, width), lambda cell: math.nan if cell.strip() else 0.0)
     converters |= dict.fromkeys((first, last), _strict)
     try:

@@ -5,7 +5,7 @@ import gzip
 import shutil
 import tempfile
 from contextlib import nullcontext
-from typing import Any, BinaryIO
+from typing import Any
 
 import numpy as np
 
@@ -143,7 +143,7 @@ def save_instance(instance: Instance, path: FileName) -> None:
                 shutil.copyfileobj(seekable, out)
 
 
-def _write_mat(instance: Instance, out: BinaryIO) -> None:
+def _write_mat(instance: Instance, out: Any) -> None:
     from scipy import io
 
     arrays: dict[str, Any] = {"X": instance.patterns, "y": instance.labels, "activation": str(instance.activation)}

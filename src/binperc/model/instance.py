@@ -124,7 +124,7 @@ class Instance:
         start, stop = checks.integer("start", start), checks.integer("stop", stop)
         rows = slice(min(start, stop, self.p), min(stop, self.p))
         if isinstance(self._patterns, StoredPatterns) and self._patterns.matrix.dtype == np.float64:
-            return self._patterns.matrix[rows]
+            return np.asarray(self._patterns.matrix[rows], np.float64)
         count = rows.stop - rows.start
         checks.fits_in_memory(f"{count:,} rows", 8 * count * self.n, "take fewer with rows(start, stop)")
         out = np.empty((count, self.n))
@@ -171,7 +171,7 @@ def _checked_patterns(patterns: ArrayLike) -> StoredPatterns:
     rows, columns = array.shape
     checks.integer("the number of columns of patterns", columns, low=1, high=MOST_WEIGHTS)
     checks.integer("the number of rows of patterns", rows, high=MOST_ROWS)
-    dtype = np.dtype(np.float32 if np.can_cast(array.dtype, np.float32) else np.float64)
+    dtype: np.dtype[np.floating[Any]] = np.dtype(np.float32 if np.can_cast(array.dtype, np.float32) else np.float64)
     checks.fits_in_memory(f"a copy of the {rows:,} × {columns:,} patterns", dtype.itemsize * array.size)
     matrix = np.array(array, dtype=dtype, order="C")
     largest = max(float(matrix.max(initial=0)), -float(matrix.min(initial=0)))

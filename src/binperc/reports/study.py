@@ -24,7 +24,7 @@ from binperc.solvers.reinforced import AMP, RAMP
 from binperc.solvers.run import Progress
 
 _LARGEST_ALPHA = 12.0  # beyond it a study would take too long
-_ROUNDS = 2
+_ROUNDS = {"storage": 2, "planted": 1}
 _RATE_TIMES_BUDGET = 1.5  # RAMP then freezes just within the budget
 
 
@@ -71,7 +71,7 @@ def study(
             return refine(
                 lambda alphas: execute(plan(activation, alpha=alphas, **options), store, pool, progress=report),
                 grids[part],
-                _ROUNDS,
+                _ROUNDS[part],
             )
 
         runs = pd.concat([run_part(part) for part in grids], ignore_index=True)
@@ -106,7 +106,7 @@ def _grids(rows: dict[str, Row], storage_marks: list[tuple[str, float]]) -> tupl
         skipped.append(f"storage runs skipped: the capacity, {capacity.value:.4g}, is huge; use binperc sweep")
     else:
         edge = min(value for _, value in storage_marks)
-        grids["storage"] = list(edge * np.array([0.3, 0.6, 0.8, 0.92, 1.0, 1.1]))
+        grids["storage"] = list(edge * np.array([0.3, 0.6, 0.8, 0.92, 1.06]))
 
     if teacher.estimate is None or recovery.estimate is None:
         skipped.append(f"planted runs skipped: {teacher.reason or recovery.reason}")
@@ -115,5 +115,5 @@ def _grids(rows: dict[str, Row], storage_marks: list[tuple[str, float]]) -> tupl
         skipped.append(f"planted runs skipped: the recovery threshold is {size}, so AMP can't reach the teacher")
     else:
         gap = np.fmin(rows["planted_overlap_gap"].value, teacher.value)
-        grids["planted"] = [*(gap * np.array([0.6, 0.9, 1.1])), *(recovery.value * np.array([0.85, 1.05, 1.25]))]
+        grids["planted"] = [*(gap * np.array([0.6, 0.85, 1.05])), *(recovery.value * np.array([0.85, 1.15, 1.5]))]
     return grids, skipped

@@ -136,4 +136,4 @@ def _sweep(
             energy, weights[i] = after, change
             for row in range(len(depth)):
                 depth[row] += change * by_column[i, row]
-    return energy
+    return np.float64(energy)

@@ -31,7 +31,8 @@ class FunctionSolver(Solver):
     def _search(self, run: Run) -> None:
         found = self.function(run.instance._without_secrets(), seed=run.seed, max_iterations=run.budget)
         if isinstance(found, Solution):
-            found, run.iterations, run.precision = found.weights, found.iterations, found.precision
+            run.iterations, run.precision = found.iterations, found.precision
+            found = found.weights
         if found is not None:
             run.checkpoint(checks.sign_vector("the solver's weights", found, run.instance.n, "column"))
         raise Stop(Status.UNSOLVED)

@@ -16,6 +16,7 @@ _CUSHION = 2.0  # the score pushes rows this far inside
 _WORK_AT_A_TIME = 4e6  # flips × rows between looks at the clock
 _STALLED = 2000  # flips without progress, after which a search that is still far off gives up
 _FAR_OFF = 12  # violated rows
+_HOPELESS = 0.03  # with this share of the rows violated too, it gives up at the first stall
 
 
 def repair(run: Run, fields: Floats, flips: int) -> None:
@@ -53,7 +54,8 @@ def repair(run: Run, fields: Floats, flips: int) -> None:
         )
         if reached < fewest:
             fewest, improved = reached, done
-        if fewest == 0 or (fewest > _FAR_OFF and done - improved > _STALLED):
+        patience = _STALLED if fewest < 2 * _FAR_OFF + _HOPELESS * instance.p else 0
+        if fewest == 0 or (fewest > _FAR_OFF and done - improved > patience):
             break
     weights[candidates] = best
     run.checkpoint(weights)

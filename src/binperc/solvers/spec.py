@@ -24,7 +24,7 @@ KINDS: dict[str, Any] = {
     "replicated-annealing": ReplicatedAnnealing,
     "sbpi": SBPI,
 }
-_ALIASES = {"default": Cooling, "sa": SimulatedAnnealing, "rsa": ReplicatedAnnealing}
+_ALIASES: dict[str, Any] = {"default": Cooling, "sa": SimulatedAnnealing, "rsa": ReplicatedAnnealing}
 
 
 def as_solver(solver: object) -> Solver:

@@ -29,6 +29,7 @@ from binperc.theory.saddle import Problem, without_floors
 from binperc.theory.weight_side import Overlaps, log_odds
 
 _STRONGEST_PULL = 17.0  # 1 − q is about 1e-14 there
+_LIKE_ZERO = 1e-12  # an overlap that changes the entropy by less than its error
 
 
 def clone_entropy(
@@ -54,8 +55,8 @@ def clone_entropy(
     def sample(q: float) -> Sample:
         if q == 1 and problem.correlation < 1:
             return coinciding(problem, m, STANDARD).at(alpha), coinciding(problem, m, FINE).at(alpha), 0.0
-        if q == 1 or (q == 0 and not _has_floor(problem)):
-            return _like_one_solution(problem, alpha, m if q else 1.0)
+        if q == 1 or (q < _LIKE_ZERO and not _has_floor(problem)):
+            return _like_one_solution(problem, alpha, m if q == 1 else 1.0)
         pull = _pull_for(q, lambda pull: path.at(pull).overlaps, _weakest_pull(problem))
         found = path.at(pull)
         fine = without_floors(problem, found, FINE)
@@ -120,8 +121,8 @@ def clique_entropy(*, overlap: ArrayLike, clones: float = math.inf) -> Curve:
     def sample(q: float) -> Sample:
         if m == math.inf:
             value = float(entr((1 + math.sqrt(q)) / 2) + entr((1 - math.sqrt(q)) / 2))
-        elif q in (0, 1):
-            value = math.log(2) / (m if q else 1)
+        elif q < _LIKE_ZERO or q == 1:
+            value = math.log(2) / (m if q == 1 else 1)
         else:
             pull = _pull_for(q, lambda pull: weights(pull).overlaps, 1e-12)
             return weights(pull).value, weights(pull, FINE).value, math.nan

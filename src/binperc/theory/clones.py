@@ -133,8 +133,8 @@ class Clones:
         ends = np.array([self.pull_of(low), self.pull_of(high)])
         for widening in 0.0, 0.3:  # the rough scan may misplace a root that lies near an end
             try:
-                wider = ends + widening * np.diff(ends) * [-1, 1]
-                return self.at(brentq(lambda pull: inner_excess(self.at(pull)), *wider, xtol=1e-8))
+                first, last = ends + widening * np.diff(ends) * [-1, 1]
+                return self.at(brentq(lambda pull: inner_excess(self.at(pull)), first, last, xtol=1e-8))
             except ValueError as error:
                 if type(error) is not ValueError:
                     raise

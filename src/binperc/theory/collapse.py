@@ -1,6 +1,7 @@
 """A search for exponents in their natural order, 1 > m₃ > m₄ > …, that would lower the capacity of level 2."""
 
 import math
+from typing import Any
 
 import numpy as np
 from scipy.optimize import minimize
@@ -35,6 +36,6 @@ def lowest_alpha(constraints: Constraints, level: int, ratios: tuple[float, floa
     if np.count_nonzero(heights < 100) < _SAMPLES // 4:
         raise ConvergenceError(f"level {level} could not be checked for {constraints.activation}: ask for level 2")
     bounds = list(zip(lows, highs, strict=True))
-    options = {"maxiter": 12, "maxfun": 150, "eps": 1e-6}
+    options: Any = {"maxiter": 12, "maxfun": 150, "eps": 1e-6}
     starts = samples[heights.argsort()[:_DESCENTS]]
     return math.exp(min(minimize(log_alpha, x, method="L-BFGS-B", bounds=bounds, options=options).fun for x in starts))

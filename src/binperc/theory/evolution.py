@@ -107,7 +107,7 @@ def state_evolution(activation: Activation | str, *, alpha: float, iterations: i
 
 
 def _evolve(constraints: Constraints, alpha: float, start: float, iterations: int, rule: Rule) -> list[float]:
-    conjugate, path = math.inf if start == 1 else _conjugate(start), []
+    conjugate, path = math.inf if start == 1 else _conjugate(start), list[float]()
     informed = expansion(constraints).g1 > 0
     while len(path) <= iterations:
         if conjugate > _CERTAIN or not (conjugate or informed):  # rounding must not lead away from p = 0

@@ -115,7 +115,7 @@ def interior_minimum(function: Callable[[float], float], scan: Floats) -> float 
     if not dips:
         return None
     lowest = min(dips, key=lambda i: values[i])
-    return float(minimize_scalar(function, bounds=scan[[lowest - 1, lowest + 1]], options={"xatol": 1e-9}).x)
+    return float(minimize_scalar(function, bounds=(scan[lowest - 1], scan[lowest + 1]), options={"xatol": 1e-9}).x)
 
 
 def _best_dual(kappa: float, alpha: float, partial: bool) -> _Dual | None:

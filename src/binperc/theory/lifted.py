@@ -19,7 +19,7 @@ from binperc.theory.half_line import margin_of
 from binperc.theory.quadrature import FINE, STANDARD
 
 _HIGHEST = {"binary": 10, "spherical": 4}
-_SPHERICAL_MARGINS = (-4.0, -0.1)
+_SPHERICAL_MARGINS = (-3.0, -0.1)
 _GORDON = Standing.PROVED_BOUND, "an upper bound, by Gordon's comparison inequality"
 
 
@@ -63,7 +63,7 @@ def _estimate(
 def _binary(constraints: Constraints, level: int, partial: bool) -> Estimate:
     estimate = functools.partial(_estimate, constraints)
     if level == 1 or partial:
-        first = estimate(*(first_level_capacity(constraints, rule) for rule in (STANDARD, FINE)), _GORDON)
+        first = estimate(first_level_capacity(constraints, STANDARD), first_level_capacity(constraints, FINE), _GORDON)
         if level == 1:
             return first
         kappa, annealed = margin_of(constraints, "partial=True"), -math.log(2) / constraints.log_probability

@@ -89,7 +89,7 @@ def _highest_fold(constraints: Constraints, weak: float) -> tuple[float, float, 
     scan = _SCAN[_SCAN > -13] if weak else _SCAN
     rough = np.array([minus_log_alpha(x, ROUGH) for x in scan])
     folds = [
-        minimize_scalar(minus_log_alpha, bounds=scan[[i - 1, i + 1]], args=(STANDARD,), options={"xatol": 1e-7})
+        minimize_scalar(minus_log_alpha, bounds=(scan[i - 1], scan[i + 1]), args=(STANDARD,), options={"xatol": 1e-7})
         for i in range(1, len(scan) - 1)
         if rough[i - 1] > rough[i] <= rough[i + 1] and rough[i] < rough.min() + 0.3
     ]

@@ -6,7 +6,7 @@ where N is the recursion and x_k = c_k/2γ_sq (Stojnic 2023, eq. 24, with q elim
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.optimize import minimize
@@ -74,6 +74,8 @@ def full_level(kappa: float, level: int) -> Spherical:
         found = _minimum(kappa, min(guesses, key=lambda guess: guess.alpha(kappa, STANDARD)))
         if not found.alpha(kappa, STANDARD) < point.alpha(kappa, STANDARD) * (1 - 1e-10):
             raise ConvergenceError(f"spherical level {number} merged with the one below: ask for that one")
+        if (np.diff(found.exponents) >= 0).any():
+            raise ConvergenceError(f"spherical level {number} left its natural order: ask for the one below")
         point = found
     return point
 
@@ -93,7 +95,7 @@ def _minimum(kappa: float, start: Spherical) -> Spherical:
 
     odds = start.distances / (1 - start.distances)
     first = np.log(np.concatenate([np.diff(odds, prepend=0.0), start.exponents]))
-    options = {"gtol": 1e-9, "finite_diff_rel_step": 1e-4, "maxiter": 300}
+    options: Any = {"gtol": 1e-9, "finite_diff_rel_step": 1e-4, "maxiter": 300}
     result = minimize(log_alpha, first, method="BFGS", jac="3-point", options=options)
     slack = abs(float(result.jac @ result.hess_inv @ result.jac))
     if np.abs(result.jac).max() > 1e-6 or slack > 1e-8:

@@ -87,7 +87,7 @@ def fig8(lab: Lab) -> Sheet:
     sheet = Sheet(
         f"Figure 8: AMP on the planted reversed wedge\n{lab.caption('fig8')}",
         Panel("a", "γ", "share of runs that find the teacher", "(a) with 95% Wilson intervals", legend_columns=4),
-        Panel("b", "γ", "α_r", "(b) the recovery threshold", {"ylim": (1, 5)}),
+        Panel("b", "γ", "α_r", "(b) the recovery threshold", {"ylim": (1, 6)}),
     )
 
     def recoveries(points: list[tuple[float, list[float]]]) -> pd.DataFrame:
@@ -99,10 +99,10 @@ def fig8(lab: Lab) -> Sheet:
     def by_gamma(table: pd.DataFrame) -> pd.DataFrame:
         return table.assign(gamma=table["activation"].str.split("=").str[1].astype(float)).sort_values("gamma")
 
-    rates = by_gamma(success_rates(recoveries([(gamma, [1.6, 2.2, 3.0]) for gamma in grid(0.5, 1.9, 0.1)])))
+    rates = by_gamma(success_rates(recoveries([(gamma, [2.0, 2.7, 3.5]) for gamma in grid(0.1, 1.9, 0.15)])))
     for index, (alpha, rows) in enumerate(rates.groupby("alpha")):
         sheet.add("a", f"α = {alpha}", rows["gamma"], rows["rate"], (rows["low"], rows["high"]), **look(index))
-    near = [(g, recovery_threshold(ReversedWedge(g)).value) for g in (0.2, 0.5, 0.8, 0.95, 1.45, 1.6, 1.9, 2.3)]
+    near = [(g, recovery_threshold(ReversedWedge(g)).value) for g in (0.2, 0.5, 0.7, 0.85, 1.45, 1.6, 1.9, 2.3)]
     halves = by_gamma(
         half_success(recoveries([(g, [round(f * a, 2) for f in (0.8, 0.94, 1.02, 1.1, 1.35)]) for g, a in near]))
     )
@@ -117,7 +117,7 @@ def fig8(lab: Lab) -> Sheet:
         ls="",
         **look(1),
     )
-    for panel, ends in ("a", [0, 1]), ("b", [1, 5]):
+    for panel, ends in ("a", [0, 1]), ("b", [1, 6]):
         sheet.add(panel, "γ*", [GAMMA_STAR] * 2, ends, color=GREY, ls=":")
     sheet.tables |= {"-rates": rates, "-halves": halves}
     return sheet

@@ -1,0 +1,73 @@
+"""The compiled iterations against plain NumPy twins."""
+
+import numpy as np
+import pytest
+
+import binperc as bp
+from binperc.model import threads as threading_rules
+from binperc.model.activations import allowed_set
+from binperc.model.kernel import kernel
+from binperc.model.threads import Threads
+from binperc.solvers.float_iteration import FloatIteration
+from binperc.solvers.int8_iteration import Int8Iteration
+from binperc.solvers.quantized import quantize
+from binperc.solvers.survey import survey
+from binperc.solvers.vector import available_backends
+
+
+def twin(instance, m, g, *, one_variance):
+    a = instance.patterns / np.sqrt(instance.n)
+    squares = np.full(a.shape, 1 / instance.n) if one_variance else a * a
+    variance = squares @ (1 - m * m)
+    omega = a @ m - variance * g
+    plus, minus = (kernel(allowed_set(instance.activation, y), omega, np.sqrt(variance)) for y in (1, -1))
+    _, g, slope = np.where(instance.labels > 0, plus, minus)
+    return np.maximum(-slope @ squares, 0) * m + g @ a, g
+
+
+def int8(instance, backend):
+    threads = Threads(1, 0)
+    return Int8Iteration(instance, quantize(instance, 1.0, threads, lambda: None), threads, backend)
+
+
+@pytest.mark.parametrize("spec", ["sign", "square-wave:1.5", "steps:-0.3,0.9,1.1"])
+@pytest.mark.parametrize("precision", ["int8", "float"])
+def test_an_iteration_is_its_twin(spec, precision):
+    instance = bp.random_instance(spec, n=333, alpha=0.9, seed=1)
+    is_int8 = precision == "int8"
+    iteration = (
+        int8(instance, available_backends()[0])
+        if is_int8
+        else FloatIteration(instance, survey(instance), Threads(1, 0))
+    )
+    random, g = np.random.default_rng(0), np.zeros(instance.p)
+    for _ in range(3):
+        m = np.tanh(random.normal(size=instance.n))
+        expected, g = twin(instance, m, g, one_variance=is_int8)
+        error = np.linalg.norm(iteration.cavity_fields(m) - expected) / np.linalg.norm(expected)
+        assert error < (0.08 if is_int8 else 1e-4)
+
+
+@pytest.mark.parametrize(("n", "alpha"), [(1, 1), (63, 0.3), (257, 3), (1100, 0.6)])
+def test_back_ends_agree_to_the_bit(n, alpha):
+    instance = bp.random_instance("square-wave:1", n=n, alpha=alpha)
+    m = np.tanh(np.random.default_rng(0).normal(size=n))
+    portable = int8(instance, "portable").cavity_fields(m)
+    for backend in available_backends():
+        assert np.array_equal(int8(instance, backend).cavity_fields(m), portable)
+
+
+@pytest.mark.parametrize("solver", [None, bp.RAMP(rate=0.01), bp.RAMP(rate=0.01, precision="float")])
+def test_a_seed_gives_one_run_on_any_number_of_threads(solver, monkeypatch):
+    monkeypatch.setattr(threading_rules, "_ENTRIES_PER_THREAD", 1000)
+    instance = bp.random_instance("sign", n=2100, alpha=0.6)
+    one, three = (bp.solve(instance, solver=solver, seed=5, threads=count) for count in (1, 3))
+    assert np.array_equal(one.magnetizations, three.magnetizations)
+
+
+def test_the_power_method_sees_a_strong_direction():
+    random = np.random.default_rng(0)
+    patterns = random.normal(size=(600, 1000)) + 0.15
+    instance = bp.Instance(patterns=patterns, labels=np.ones(600), activation="sign")
+    expected = np.linalg.norm(patterns, 2) / (np.sqrt(600) + np.sqrt(1000))
+    assert int8(instance, "portable").top_singular_value() == pytest.approx(expected, rel=0.02)

@@ -1,0 +1,108 @@
+"""Checks that need no reference values: sampling, plain quadrature, finite differences and brute force."""
+
+import numpy as np
+import pytest
+from scipy.special import logsumexp, ndtr
+
+import binperc as bp
+from binperc.theory import descent
+from binperc.theory.collapse import lowest_alpha
+from binperc.theory.constraints import storage
+from binperc.theory.quadrature import FINE
+from binperc.theory.saddle import Problem, evaluate
+from tests.helpers import all_weights
+
+
+@pytest.mark.parametrize("spec", ["sign", "square-wave:1.5", "steps:-0.3,0.9,1.1", "symmetric:1"])
+@pytest.mark.parametrize("correlation", [1.0, 0.7])
+def test_clones_energy_against_monte_carlo(spec, correlation):
+    m, q, random, activation = 3, 0.8, np.random.default_rng(0), bp.activation(spec)
+    shared = correlation * q
+    fields = np.sqrt(shared) * random.normal(size=(400_000, 1)) + np.sqrt(1 - shared) * random.normal(size=(400_000, m))
+    sampled = np.mean([np.log(activation.allows(fields, y).all(axis=1).mean()) / m for y in (1, -1)])
+    options = {"overlap": q, "clones": m, "method": "annealed", "correlation": correlation, "labels": "random"}
+    at_0, at_1 = (bp.clone_entropy(spec, alpha=alpha, **options).values[0] for alpha in (0, 1))
+    assert at_1 - at_0 == pytest.approx(sampled, abs=4e-3)
+
+
+@pytest.mark.parametrize(("spec", "alpha"), [("sign", 1.2), ("square-wave:1.5", 2.0), ("steps:-0.3,0.9,1.1", 0.9)])
+def test_state_evolution_follows_amp_step_by_step(spec, alpha):
+    traces = [
+        bp.solve(
+            bp.random_instance(spec, n=4000, alpha=alpha, seed=seed, planted=True),
+            solver=bp.AMP(),
+            max_iterations=5,
+            trace=True,
+        ).trace
+        for seed in range(6)
+    ]
+    measured = np.mean([trace["teacher_overlap"] for trace in traces], axis=0)
+    assert measured == pytest.approx(bp.state_evolution(spec, alpha=alpha, iterations=5).values[1:], abs=0.015)
+
+
+def test_weak_recovery_shows_in_the_magnetizations():
+    weak, full = (bp.recovery_threshold("symmetric:1", weak=weak).value for weak in (True, False))
+    assert weak < 1.15 < full
+
+    def overlap(alpha):
+        instance = bp.random_instance("symmetric:1", n=4000, alpha=alpha, seed=1, planted=True)
+        return abs(bp.solve(instance, solver=bp.AMP(), max_iterations=300).magnetizations @ instance.teacher) / 4000
+
+    resting = next(point for point in bp.fixed_points("symmetric:1", alpha=1.15) if point.stable)
+    assert overlap(0.7) < 0.02
+    assert overlap(1.15) == pytest.approx(resting.teacher_overlap, abs=0.1)
+    assert overlap(1.6) > 0.9
+
+
+def test_biases_are_as_predicted():
+    table = bp.teacher_bias(bp.random_instance("steps:-0.3,0.9,1.1", n=100, alpha=400, planted=True))
+    assert ((table["measured"] - table["predicted"]).abs() < 4 * table["standard_error"]).all()
+    assert (table["predicted"].abs() > 8 * table["standard_error"]).all()
+
+
+def nested(leaf, grid, steps, exponents):
+    """The recursion by the trapezoid rule, on one uniform grid."""
+    values, width = leaf, grid[1] - grid[0]
+    for variance, m in zip(steps[:-1], exponents[1:], strict=True):
+        log_step = -((grid[:, None] - grid) ** 2) / (2 * variance) + np.log(width / np.sqrt(2 * np.pi * variance))
+        values = logsumexp(log_step + m * values, axis=1) / m
+    return np.sum(values * np.exp(-(grid**2) / (2 * steps[-1]))) * width / np.sqrt(2 * np.pi * steps[-1])
+
+
+def test_a_lifted_level_against_the_trapezoid_rule():
+    found = bp.lifted_gap("square-wave:1.5", level=4)
+    p, q, m = map(np.array, (found.overlaps, found.conjugates, found.exponents))
+    x, y = np.arange(-12, 12, 0.01), np.arange(-30, 30, 0.025)
+    lows = np.arange(-6, 7)[:, None] * 3.0 - 1.5
+    a, b = (lows - x) / np.sqrt(1 - p[0]), (lows + 1.5 - x) / np.sqrt(1 - p[0])
+    inside = np.where(a > 0, ndtr(-a) - ndtr(-b), ndtr(b) - ndtr(a)).sum(axis=0)
+    rows = nested(np.log(inside), x, -np.diff(p, append=0), m)
+    weights = nested(np.logaddexp(y, -y), y, -np.diff(q, append=0), m)
+    entropy = weights - q[0] * (1 - p[0]) / 2 + (m[1:] * np.diff(p * q)).sum() / 2
+    assert -entropy / rows == pytest.approx(found.value, abs=1e-11)
+
+
+@pytest.mark.parametrize("spec", ["sign:0.3", "square-wave:1.5"])
+def test_the_gradient_against_finite_differences(spec):
+    problem = Problem(storage(spec, None))
+    saddle = evaluate(problem, np.array([0.9, 0.06, 0.03]), np.array([1.0, 3.5, 11.0]), FINE)
+    for nudge in 1e-5 * np.eye(5):
+        up, down = (descent._at(problem, descent._unknowns(saddle) + sign * nudge, FINE) for sign in (1, -1))
+        moved = descent._natural(up)[0] - descent._natural(down)[0]
+        assert descent._natural(saddle)[1] @ moved == pytest.approx(up.alpha - down.alpha, rel=1e-5, abs=1e-13)
+
+
+def test_the_collapse_search_can_find_an_improvement():
+    constraints, second = storage("sign", None), bp.capacity("sign").value
+    assert lowest_alpha(constraints, 3, ratios=(2.0, 6.0)) < second - 0.04
+    assert second <= lowest_alpha(constraints, 3) < second + 0.01
+    third = bp.lifted_capacity("sign", level=3)
+    assert (third.value, third.collapsed) == (second, True)
+
+
+def test_the_ground_state_against_brute_force():
+    random, corners = np.random.default_rng(0), all_weights(14) / np.sqrt(14)
+    least = [np.linalg.norm(np.minimum(corners @ random.normal(size=(14, 28)), 0), axis=1).min() for _ in range(300)]
+    levels = [bp.ground_state("sign", alpha=2, **options).value for options in ({"level": 1}, {"partial": True}, {})]
+    assert levels == sorted(levels)
+    assert 0 < np.mean(least) / np.sqrt(14) - levels[-1] < 0.04

@@ -1,0 +1,64 @@
+import numpy as np
+import pytest
+
+import binperc as bp
+from binperc.theory.constraints import storage
+from binperc.theory.quadrature import FINE
+from binperc.theory.saddle import Problem, evaluate
+from tests.helpers import reference
+
+# The prototypes' own grids limit these.
+REFERENCE_ERRORS = {"lifted_gap": 5e-9, "lifted_capacity": 1e-9, "ground_state": 1e-9}
+
+
+def name(row):
+    return f"{row.get('call') or row['quantity']}({row['activation']}, {row.get('options') or ''})"
+
+
+def intermediates(*quantities):
+    return pytest.mark.parametrize(
+        "row", [r for r in reference("intermediates") if r["quantity"] in quantities], ids=name
+    )
+
+
+@pytest.mark.parametrize("row", reference("thresholds"), ids=name)
+def test_thresholds(row):
+    found = getattr(bp, row["call"])(row["activation"], **row["options"])
+    assert abs(found.value - row["value"]) <= row["tolerance"]
+    assert abs(found.value - row["value"]) <= found.error + REFERENCE_ERRORS.get(row["call"], 0) * max(row["value"], 1)
+    assert 0 < found.error < 1e-7 * max(found.value, 1)
+
+
+@intermediates("clone_entropy", "clone_entropy_m_infinity")
+def test_clique_entropy(row):
+    curve = bp.clique_entropy(overlap=row["details"]["q"], clones=row["details"].get("clones", np.inf))
+    assert curve.values[0] == pytest.approx(row["value"], abs=1e-11)
+
+
+@intermediates("second_moment_free_entropy")
+def test_second_moment(row):
+    curve = bp.second_moment(row["activation"], alpha=row["details"]["alpha"])
+    assert curve.values[0] == pytest.approx(row["value"], abs=1e-11)
+    assert curve.overlaps[0] == pytest.approx(row["details"]["q"], abs=1e-6)
+
+
+@intermediates("alpha_ogp_small_delta_corrected")
+def test_small_delta_expansion(row):
+    found = bp.small_delta_gap(row["activation"], clones=row["details"]["clones"])
+    assert (found.value, 1 - found.overlap) == pytest.approx((row["value"], row["details"]["epsilon"]), rel=1e-9)
+
+
+@intermediates("m_zero_complexity")
+def test_level_3_is_the_rs_gap_at_its_best_real_m(row):
+    lifted = bp.lifted_gap(row["activation"])
+    gap = bp.overlap_gap(row["activation"], clones=lifted.exponents[1])
+    assert lifted.exponents[1] == pytest.approx(row["value"], rel=1e-5)
+    assert gap.value == pytest.approx(lifted.value, abs=1e-10)
+    assert gap.complexity == pytest.approx(0, abs=1e-6)
+
+
+@intermediates("ultrametric_gap_at_fixed_m")
+def test_level_4_at_whole_exponents(row):
+    conjugates, exponents = np.array(row["details"]["qhat"]), np.array(row["details"]["m"])
+    found = evaluate(Problem(storage(row["activation"], None)), -np.diff(conjugates, append=0), exponents, FINE)
+    assert found.alpha == pytest.approx(row["value"], abs=2e-8)
