@@ -59,7 +59,7 @@ def reproduce(
                 _print_claims(sheet.tables[""])
                 failed |= bool((sheet.tables[""]["verdict"] == "not computed").any())
             elif name == "lifting":
-                print_frame(sheet.tables[""].drop(columns="error"), 6)
+                print_frame(sheet.tables[""][["weights", "kappa", "level", "alpha", "standing", "p"]], 6)
             print_saved(files)
     raise Exit(int(failed))
 

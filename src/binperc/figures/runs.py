@@ -100,7 +100,9 @@ def _panels(
         parts = [problem.get("activation", ""), kind, "±1 patterns" * (problem.get("patterns") == "binary")]
         axes.set_title(textwrap.shorten(", ".join(filter(None, parts)), 70), fontsize=11, parse_math=False)
         axes.set(xlabel="α = P/N", ylabel=quantity)
-        series = [(looks.setdefault(name, len(looks)), name, part) for name, part in _named(rows, table["n"].any())]
+        series = [
+            (looks.setdefault(name, len(looks)), name, part) for name, part in _named(rows, bool(table["n"].any()))
+        ]
         drawn.append((axes, (problem.get("activation", ""), labels), series))
     return figure, drawn
 
@@ -125,9 +127,14 @@ def _mark(axes: Axes, marks: Sequence[tuple[str, float]], *, vertical: bool, col
     low, high = axes.get_xlim() if vertical else axes.get_ylim()
     reach = max(high - low, 0.25 * high)
     for index, (name, value) in enumerate(marks):
-        style = {"color": GREY, "lw": 1.2, "ls": _DASHES[index % len(_DASHES)], "label": f"{name}: {value:.4g}"}
+        style: dict[str, Any] = {
+            "color": GREY,
+            "lw": 1.2,
+            "ls": _DASHES[index % len(_DASHES)],
+            "label": f"{name}: {value:.4g}",
+        }
         if low - reach <= value <= high + reach:
             (axes.axvline if vertical else axes.axhline)(value, **style)
         else:
-            axes.plot([], [], **style | {"ls": "", "label": f"{name}: {value:.4g} (off the scale)"})
+            axes.plot([], [], ls="", label=f"{name}: {value:.4g} (off the scale)")
     legend_below(axes, columns)

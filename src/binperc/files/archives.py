@@ -15,12 +15,10 @@ from binperc.files.paths import Source, refuse_if_too_large
 from binperc.model import checks
 
 NPY, ZIP, MATLAB = b"\x93NUMPY", (b"PK\x03", b"PK\x05"), (b"MATLAB", b"Octave-")
-_NUMERIC_CLASSES = ("double", "single", "logical", "sparse", "int", "uint")
 
 
 class Member(NamedTuple):
     shape: tuple[int, ...]
-    is_numeric: bool
     read: Callable[[], Any]
 
 
@@ -68,8 +66,7 @@ def npz_members(source: Source) -> dict[str, Member]:
         for entry in archive.namelist():
             if entry.endswith(".npy"):
                 with archive.open(entry) as stream:
-                    shape, dtype = _npy_header(stream)
-                members[entry[:-4]] = Member(shape, dtype.kind in "biufcO", partial(read, entry))
+                    members[entry[:-4]] = Member(_npy_header(stream)[0], partial(read, entry))
     if not members:
         raise InputError("this zip file holds no NumPy arrays: unpack it, or if it is a spreadsheet save it as CSV")
     return members
@@ -91,7 +88,4 @@ def mat_members(source: Source) -> dict[str, Member]:
         raise InputError("this kind of MATLAB or Octave file can't be read: save it again with the option -v7")
     with _damage_reported("MATLAB"):
         listed = io.whosmat(stream)
-    return {
-        name: Member(shape, kind.startswith(_NUMERIC_CLASSES), partial(read, name, shape))
-        for name, shape, kind in listed
-    }
+    return {name: Member(shape, partial(read, name, shape)) for name, shape, _ in listed}

@@ -72,7 +72,8 @@ def assign_columns(grid: Grid, options: Options) -> Contents:
     if not features:
         raise InputError("there is no column besides the labels")
     first = values[:, features[0]]
-    if options.index is None and grid.lines and len(first) > 3 and first[0] in (0, 1) and (np.diff(first) == 1).all():
+    counts_rows = len(first) > 3 and first[0] in (0, 1) and (np.diff(first) == 1).all()
+    if counts_rows and options.index is None and grid.lines and not (names and names[features[0]][-1:].isdigit()):
         raise InputError(
             f"{grid.place(0, features[0])}: this column counts the rows, so it may be an index: "
             "say which with --index or --no-index"

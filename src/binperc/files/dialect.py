@@ -42,6 +42,14 @@ def find_dialect(head: list[Line], decimal: str | None, header: bool | None, lab
     if not above and data[0] and head[data[0] - 1].is_comment:  # numpy.savetxt writes the header as a comment
         commented = split(head[data[0] - 1].text.lstrip("#%/ "), separator)
         above = [commented] if len(commented) == width and _has_name(commented, known) else []
+    for place in content:
+        cells = rows[place]
+        may_be_prose = separator is None and abs(len(cells) - width) > 1
+        if place < data[0] and not above and len(cells) > 1 and _has_name(cells, known) and not may_be_prose:
+            raise InputError(
+                f"line {head[data[0]].number}, column {min(width, len(cells)) + 1}: "
+                f"this row has {width} cells, but the header has {len(cells)}"
+            )
     names = None
     if above and header is not False:
         names = [cell.lower() for cell in max(reversed(above), key=lambda cells: _has_name(cells, known))]

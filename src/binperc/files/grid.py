@@ -38,7 +38,10 @@ def read_grid(source: Source, head: list[Line], rest: Iterable[Line], dialect: D
     width = len(dialect.names) if dialect.names else max(widths, key=widths.count)
     names = dialect.names or [""] * width
     kept = [c for c in range(width) if names[c] or any(c < len(cells) and cells[c] for cells in sample)]
-    if index or (index is None and dialect.names and names[kept[0]] in INDEX_NAMES):
+    if index:
+        kept = kept[1:]
+    while index is None and dialect.names and kept and names[kept[0]] in INDEX_NAMES:
+        _require_row_names([cells[kept[0]] for cells in sample if kept[0] < len(cells)], head[0].number, kept[0] + 1)
         kept = kept[1:]
     if not kept:
         raise InputError("the file holds no patterns")
@@ -53,6 +56,16 @@ def read_grid(source: Source, head: list[Line], rest: Iterable[Line], dialect: D
         checks.fits_in_memory("reading the file", int(16 * forecast - 8 * entries), "use fewer rows")
     values = blocks[0] if len(blocks) == 1 else np.concatenate(blocks)
     return Grid(values, dialect.names and [names[c] for c in kept], numbers, [c + 1 for c in kept])
+
+
+def _require_row_names(cells: list[str], line: int, column: int) -> None:
+    """A feature whose heading is missing must not be dropped as an index."""
+    values = [value for cell in cells if (value := number(cell.replace(",", "."))) is not None]
+    if any(value < 0 or value % 1 for value in values) or (len(values) > 3 and set(values) <= {0, 1}):
+        raise InputError(
+            f"line {line}, column {column}: this column is headed like an index, but holds data: "
+            "say which it is with --index or --no-index"
+        )
 
 
 def _chunks(lines: Iterable[Line]) -> Iterator[list[Line]]:

@@ -146,7 +146,7 @@ def save_instance(instance: Instance, path: FileName) -> None:
 def _write_mat(instance: Instance, out: Any) -> None:
     from scipy import io
 
-    arrays: dict[str, Any] = {"X": instance.patterns, "y": instance.labels, "activation": str(instance.activation)}
-    if instance.offsets is not None:
-        arrays["offsets"] = instance.offsets
+    offsets = {} if instance.offsets is None else {"offsets": instance.offsets}
+    # The labels come last, so that a file that was cut short can't pass as whole.
+    arrays = {"activation": str(instance.activation), **offsets, "X": instance.patterns, "y": instance.labels}
     io.savemat(out, arrays, oned_as="column")

@@ -16,24 +16,28 @@ _PATTERN_NAMES = ("x", "patterns", "data", "features", "inputs")
 
 
 def from_members(members: dict[str, Member], options: Options) -> Contents:
-    numeric = {name: member for name, member in members.items() if member.is_numeric}
-    matrices = [name for name, member in numeric.items() if len(member.shape) == 2]
-    wide = [name for name in matrices if 1 not in numeric[name].shape]
-    name = _choose(numeric, options.patterns_array, _PATTERN_NAMES, matrices, wide, "patterns")
+    arrays = {name: member for name, member in members.items() if name != "activation"}
+    matrices = [name for name, member in arrays.items() if len(member.shape) == 2]
+    wide = [name for name in matrices if 1 not in arrays[name].shape]
+    name = _choose(arrays, options.patterns_array, _PATTERN_NAMES, matrices, wide, "patterns")
     if name is None:
         raise InputError(f"no array is a matrix of patterns; there are {_listed(members)}")
-    matrix = _matrix(name, numeric.pop(name).read())
-    offsets = next((key for key in numeric if key.lower() in OFFSET_NAMES), None)
-    vectors = [key for key, member in numeric.items() if key != offsets and sum(d != 1 for d in member.shape) <= 1]
-    long = [key for key in vectors if np.prod(numeric[key].shape) > 1]
-    fitting = [key for key in long if len(matrix) in numeric[key].shape]
+    matrix = _matrix(name, arrays.pop(name).read())
+    offsets = next((key for key in arrays if key.lower() in OFFSET_NAMES), None)
+    vectors = [key for key, member in arrays.items() if key != offsets and sum(d != 1 for d in member.shape) == 1]
+    fitting = [key for key in vectors if len(matrix) in arrays[key].shape]
     labels = None
-    if options.layout != "patterns" and options.label_column is None:
-        labels = _choose(numeric, options.labels_array, LABEL_NAMES, list(numeric), fitting or long, "labels")
+    if options.layout is options.label_column is None or options.labels_array is not None:
+        labels = _choose(arrays, options.labels_array, LABEL_NAMES, list(arrays), fitting or vectors, "labels")
+        if labels is None:
+            raise InputError(
+                f"there are no labels among {_listed(members)}: "
+                "give --layout patterns if they are all +1, or --label-column"
+            )
     if labels is None:
         contents = from_matrix(matrix, options)
     else:
-        values = checks.real_array(labels, numeric[labels].read())
+        values = checks.real_array(labels, arrays[labels].read())
         if values.size == matrix.shape[1] != len(matrix):
             raise InputError(
                 f"{labels} has a value for each column of {name}, but a pattern is a row: transpose {name}"
@@ -43,7 +47,7 @@ def from_members(members: dict[str, Member], options: Options) -> Contents:
     stated = members.get("activation")
     return dataclasses.replace(
         contents,
-        offsets=None if offsets is None else numeric[offsets].read(),
+        offsets=None if offsets is None else arrays[offsets].read(),
         activation=spec.activation(str(stated.read().item())) if stated and stated.shape in ((), (1,)) else None,
     )
 
@@ -79,7 +83,7 @@ def _choose(
     if wanted is not None:
         found = [wanted] if wanted in members else [name for name in members if name.lower() == str(wanted).lower()]
         if not found:
-            raise InputError(f"no array of numbers is called {wanted!r}; there are {_listed(members)}")
+            raise InputError(f"no array is called {wanted!r}; there are {_listed(members)}")
     else:
         found = [name for name in allowed if name.lower() in usual] or likely
     if len(found) > 1:

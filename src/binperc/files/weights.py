@@ -57,7 +57,7 @@ def read_vector(source: Source, n: int | None = None, *, are_weights: bool = Fal
     rows = [(line.number, _cells(line)) for line in text if not line.is_comment]
     while rows and (_is_title(rows[0][1]) or not rows[0][1]):
         del rows[0]
-    if rows and text[0].text.strip() in ((",0", "0") if are_weights else (",0",)) and rows[0][1] == ["0"]:
+    if rows and text[0].text.strip() == ",0" and rows[0][1] == ["0"]:
         del rows[0]  # pandas' heading for a column without a name
     if not rows:
         raise InputError("it holds no numbers")

@@ -64,7 +64,10 @@ class AllowedSet:
 
     def reduced(self, fields: Floats) -> Floats:
         """Equivalent fields within half a period of 0."""
-        return fields if self.period is None else fields - self.period * np.rint(fields / self.period)
+        if self.period is None:
+            return fields
+        reduced: Floats = fields - self.period * np.rint(fields / self.period)
+        return reduced
 
     @cached_property
     def nearby_edges(self) -> Floats:

@@ -34,7 +34,7 @@ def random_signs(key: int, count: int) -> Floats:
     """The stream's first `count` values ±1."""
     out = np.empty((1, count), np.float32)
     fill_rows(out, np.array([key], np.uint64), 0, gaussian=False)
-    return out[0].astype(np.float64)
+    return out.ravel().astype(np.float64)
 
 
 def fill_rows(out: Singles, keys: NDArray[np.uint64], start: int, *, gaussian: bool) -> None:
@@ -52,7 +52,8 @@ def fill_columns(
 def exact_knots() -> Floats:
     """Before rounding: the z with P(Z > z) = u/2³², as u runs from 1 to just past 2³¹ in octaves."""
     octave, segment = np.divmod(np.arange((31 << _SEGMENT_BITS) + 2), 1 << _SEGMENT_BITS)
-    return -ndtri(np.ldexp(1 + segment / (1 << _SEGMENT_BITS), octave - 32)) * 2.0**_BINARY_PLACES
+    knots: Floats = -ndtri(np.ldexp(1 + segment / (1 << _SEGMENT_BITS), octave - 32)) * 2.0**_BINARY_PLACES
+    return knots
 
 
 @cache

@@ -37,7 +37,7 @@ def scan(
 ) -> tuple[pd.DataFrame, list[Path]]:
     """A row for each value. A threshold that can't be computed is empty, and `notes` says why."""
     activations = [varied(spec, parameter, value) for value in values]
-    folder, records, names = make_folder(out), [], {}
+    folder, records, names = make_folder(out), [], dict[str, str]()
     for done, (value, activation) in enumerate(zip(values, activations, strict=True)):
         progress(done, len(values))
         rows = threshold_rows(activation, labels=labels, clones=clones, level=level, only=MAIN)

@@ -26,6 +26,7 @@ class Sheet:
         x: ArrayLike,
         y: Any,
         interval: tuple[ArrayLike, ArrayLike] | None = None,
+        /,
         **style: Any,
     ) -> None:
         columns = {"x": x, "y": y} | (dict(zip(("low", "high"), interval, strict=True)) if interval else {})

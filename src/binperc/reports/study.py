@@ -21,7 +21,7 @@ from binperc.model.activations import Activation, storage_labels
 from binperc.reports.thresholds import Row, marks
 from binperc.solvers.cooling import Cooling
 from binperc.solvers.reinforced import AMP, RAMP
-from binperc.solvers.run import Progress
+from binperc.solvers.run import Progress, Solver
 
 _LARGEST_ALPHA = 12.0  # beyond it a study would take too long
 _ROUNDS = {"storage": 2, "planted": 1}
@@ -58,7 +58,7 @@ def study(
     if not grids:
         raise InputError(f"there is nothing to run: {'; '.join(skipped)}")
     rate = _RATE_TIMES_BUDGET / settings.max_iterations
-    papers = {
+    papers: dict[str, dict[str, Solver]] = {
         "storage": {"the paper's RAMP": RAMP(rate=rate, precision="float")},
         "planted": {"the paper's AMP": AMP(precision="float")},
     }

@@ -83,8 +83,7 @@ class Int8Iteration:
             )
 
         first, *others = self._threads.map(some_rows, self._shares)
-        pull: Floats = sum(others, first)[: instance.n] * (entry_unit * table.largest / LARGEST_FACTOR)
-        return pull
+        return sum(others, first)[: instance.n].astype(np.float64) * (entry_unit * table.largest / LARGEST_FACTOR)
 
 
 @compiled_sums

@@ -53,7 +53,7 @@ class SBPI(Solver):
 
         for _ in range(run.budget):
             order, mistakes = run.random.permutation(instance.p), 0
-            margins = 2 * self.margin * (run.random.random(instance.p) < self.probability)
+            margins = np.where(run.random.random(instance.p) < self.probability, 2 * self.margin, 0.0)
             for first in range(0, instance.p, at_a_time):
                 run.check_time()
                 mistakes += _show(rows, needed, margins, order[first : first + at_a_time], states)

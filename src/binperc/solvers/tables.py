@@ -49,7 +49,7 @@ def _table(activation: Activation, step: int, caution: float, reach: float) -> S
     period = sets[0].period or math.inf
     span = min(period, 2 * reach)
     cells = min(max(2 * math.ceil(_CELLS_PER_SIGMA * span / (2 * sigma)), _FEWEST_CELLS), _MOST_CELLS)
-    means = np.arange(-cells // 2, cells // 2 + 1) * (span / cells)
+    means = np.arange(-cells // 2, cells // 2 + 1, dtype=np.float64) * (span / cells)
     values = np.stack([kernel(allowed, means, sigma).slope for allowed in sets])
     largest = max(float(np.abs(values).max()), 1e-200)
     return SlopeTable(values, -span / 2, cells / span, span == period, variance, largest)

@@ -45,7 +45,8 @@ def _without_faint(problem: Problem, saddle: Saddle) -> Saddle:
 
 def _unknowns(saddle: Saddle) -> Floats:
     ratios = saddle.exponents[1:] / saddle.exponents[:-1]
-    return np.log(np.concatenate([saddle.steps[saddle.steps > 0], ratios - 1]))
+    unknowns: Floats = np.log(np.concatenate([saddle.steps[saddle.steps > 0], ratios - 1]))
+    return unknowns
 
 
 def _at(problem: Problem, unknowns: Floats, rule: Rule) -> Saddle:

@@ -73,13 +73,13 @@ def _grid(allowed: AllowedSet, zones: _Zones, rule: Rule) -> Grid:
 
     gap = 2 * float(half_outside[half_outside < min(zones.outside, far)].max(initial=0.0))
     kink = 3 * zones.kink / gap if gap else math.inf
-    even = min(panel, kink, zones.widest, (period or math.inf) / 4)
+    even: float = min(panel, kink, zones.widest, (period or math.inf) / 4)
     if 2 * window / even < 8 * max(np.count_nonzero(np.abs(edges) <= window), 2) and window < zones.inside:
         return Grid(*on_panels(np.array([-window]), np.array([window]), even, rule), period)
 
     def distances(fine: float, last: float) -> Floats:
         steady = panel * np.arange(max(math.ceil(min(fine, last, far) / panel), 1) + 1)
-        return np.minimum(np.concatenate([steady, steady[-1] + doubling(2 * panel, 2 * far)]), last)
+        return np.concatenate([steady, steady[-1] + doubling(2 * panel, 2 * far)]).clip(max=last)
 
     inner = np.minimum(distances(zones.fine_inside, zones.inside), half_inside[:, None])
     outer = np.minimum(distances(zones.fine_outside, zones.outside), half_outside[:, None])

@@ -21,7 +21,7 @@ class Overlaps(NamedTuple):
     @property
     def steps(self) -> Floats:
         """q_k − q_{k+1}; the last is the outermost q."""
-        return self.values - np.append(self.values[1:], 0.0)
+        return 0.0 - np.diff(self.values, append=0.0)
 
 
 class Entropy(NamedTuple):

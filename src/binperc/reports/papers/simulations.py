@@ -134,15 +134,21 @@ def reach(lab: Lab) -> Sheet:
     sheet.add("main", "RS overlap gap, best m", dense, [gap(d, None, "rs").value for d in dense], color=GREY, ls="--")
     sheet.add("main", "lifted gap, level 5", dense, list(lifted.values()), color=GREEN, ls="-.")
 
-    def half(delta: float, solver: Solver, span: tuple[float, float], rounds: int) -> pd.DataFrame:
+    def half(
+        delta: float, solver: Solver, span: tuple[float, float], rounds: int, budget: int | None = None
+    ) -> pd.DataFrame:
         def run_at(alphas: list[float]) -> pd.DataFrame:
-            return lab.run("reach", lab.plan("reach", SquareWave(delta), alpha=alphas, solvers=solver))
+            runs = lab.plan("reach", SquareWave(delta), alpha=alphas, solvers=solver, max_iterations=budget)
+            return lab.run("reach", runs)
 
         return half_success(refine(run_at, lifted[delta] * np.array(span), rounds)).assign(delta=delta)
 
     ramp = RAMP(rate=lab.size("reach").least_rate, precision="float")
+    budget = round(1 / ramp.rate)
     tables = {
-        "default solver": pd.concat(half(delta, Cooling(), (0.85, 1.02), 3) for delta in deltas),
+        f"default solver, {budget} iterations": pd.concat(
+            half(delta, Cooling(), (0.85, 1.02), 3, budget) for delta in deltas
+        ),
         f"the paper's RAMP, r = {ramp.rate:g}": pd.concat(half(delta, ramp, (0.25, 1.0), 5) for delta in deltas),
     }
     for index, (name, table) in enumerate(tables.items()):

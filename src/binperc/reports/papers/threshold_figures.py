@@ -38,10 +38,8 @@ def _annealed_family(sheet: Sheet, *, planted: bool) -> None:
         for panel in "ab":
             label = {} if m in (2, 3, 4, 8, 15) else {"label": None}
             sheet.add(panel, f"annealed gap, m = {m}", _GAP_DELTAS, values, color=colour, lw=1, **label)
-            label = {"label": "1/m" if m == 2 else None}
-            sheet.add(
-                panel, f"1/m, m = {m}", [0], [1 / m], color=colour, marker="o", ms=4, ls="", clip_on=False, **label
-            )
+            dot = {"marker": "o", "ms": 4, "ls": "", "clip_on": False, "label": "1/m" if m == 2 else None}
+            sheet.add(panel, f"1/m, m = {m}", [0], [1 / m], color=colour, **dot)
     for m, colour in zip((2, 3, 4), (RED, COLOURS[3], COLOURS[4]), strict=True):
         rs = [gap(delta, m, "rs", planted).value for delta in _GAP_DELTAS[1:]]
         sheet.add("b", f"RS gap, m = {m}", _GAP_DELTAS[1:], rs, color=colour, ls="--")

@@ -1,0 +1,28 @@
+"""A real scheduler and real worker processes, on the loopback interface."""
+
+from functools import partial
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from distributed import Client, LocalCluster
+
+import binperc as bp
+from binperc.cli.main import main
+from tests.experiments import solvers_for_tests as own
+
+pytestmark = pytest.mark.filterwarnings("ignore::ResourceWarning", "ignore::pytest.PytestUnraisableExceptionWarning")
+
+
+def test_dask_gives_the_same_rows_even_if_a_worker_dies(tmp_path):
+    options = {"n": 41, "alpha": [0.3, 0.49], "samples": 4}
+    solvers = [bp.Cooling(), partial(own.dies_once, marker=str(tmp_path / "died"))]
+    cluster = LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None, silence_logs=50)
+    with cluster, Client(cluster) as client:
+        on_dask = bp.sweep("sign", solvers=solvers, client=client, store="runs.db", **options)
+        arguments = "sweep sign --n 41 --alpha 0.3,0.49 --samples 5 --scheduler"
+        assert main([*arguments.split(), cluster.scheduler_address]) == 0
+    assert Path("died").exists()
+    assert len(bp.load_runs("runs.db")) == 18
+    here = bp.sweep("sign", solvers=solvers, workers=0, **options)
+    pd.testing.assert_frame_equal(on_dask.drop(columns="seconds"), here.drop(columns="seconds"))

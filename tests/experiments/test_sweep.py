@@ -1,0 +1,224 @@
+import hashlib
+import importlib
+import shutil
+import signal
+import sqlite3
+import subprocess
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, suppress
+from functools import partial
+from pathlib import Path
+
+import pandas as pd
+import psutil
+import pytest
+
+import binperc as bp
+from binperc.experiments.description import describe
+from binperc.experiments.task import Task
+from binperc.solvers.spec import as_solver
+from tests.experiments import solvers_for_tests as own
+from tests.helpers import DATA
+
+SMALL = {"n": 41, "alpha": [0.3, 0.49], "samples": 3}
+
+
+def assert_same_rows(first, second):
+    pd.testing.assert_frame_equal(first.drop(columns="seconds"), second.drop(columns="seconds"))
+
+
+def counted(**options):
+    calls = []
+    runs = bp.sweep(
+        "sign", **SMALL | {"store": "runs.db", "workers": 0} | options, progress=lambda *at: calls.append(at)
+    )
+    return runs, len(calls)
+
+
+def test_only_what_is_missing_is_run():
+    first, done = counted()
+    assert (len(first), done) == (6, 6)
+    again, done = counted(alpha=[0.1 + 0.2, 0.49])
+    assert done == 0
+    pd.testing.assert_frame_equal(first, again)
+    assert counted(samples=5)[1] == 4
+    assert counted(solvers=[bp.RAMP(rate=0.01), bp.RAMP(rate=0.02), bp.Cooling()])[1] == 12
+    assert counted(max_iterations=2000)[1] == 0
+    assert len(bp.load_runs("runs.db")) == 22
+
+
+def test_rows_are_true_of_the_instance_that_their_seed_gives():
+    counted(alpha=[0.5, 1.1], planted=True, seed=10, max_iterations=20)
+    for run in bp.load_runs("runs.db", weights=True).itertuples():
+        instance = bp.random_instance(run.activation, n=run.n, alpha=run.alpha, seed=run.seed, planted=True)
+        verdict = bp.verify(instance, run.weights)
+        assert (verdict.solved, verdict.violations) == (run.solved, run.violations)
+        assert run.teacher_overlap == pytest.approx(run.weights @ instance.teacher / run.n)
+
+
+def test_any_number_of_workers_gives_the_same_rows():
+    options = SMALL | {"solvers": [None, bp.RAMP(rate=0.01, precision="float"), own.careful]}
+    here = bp.sweep(["sign", "square-wave:1.5"], workers=0, **options)
+    assert len(here) == 36
+    for workers in 1, 2:
+        assert_same_rows(bp.sweep(["sign", "square-wave:1.5"], workers=workers, **options), here)
+
+
+def test_a_run_lost_with_its_worker_is_run_again(tmp_path):
+    solver = partial(own.dies_once, marker=str(tmp_path / "died"))
+    disturbed = bp.sweep("sign", solvers=solver, workers=2, **SMALL)
+    assert Path("died").exists()
+    assert_same_rows(disturbed, bp.sweep("sign", solvers=solver, workers=0, **SMALL))
+
+
+def test_a_solver_that_always_crashes_is_an_error_row():
+    (error,) = bp.sweep("sign", n=11, alpha=0.3, samples=1, solvers=own.always_dies)["error"]
+    assert "died" in error
+
+
+def test_exceptions_are_rows_until_they_are_retried():
+    solver = partial(own.raises_until_mended, marker="mended")
+    assert set(counted(solvers=solver)[0]["error"]) == {"RuntimeError: =not yet"}
+    Path("mended").touch()
+    assert counted(solvers=solver)[1] == 0
+    runs, done = counted(solvers=solver, retry_failed=True)
+    assert (done, len(bp.load_runs("runs.db"))) == (6, 6)
+    assert runs["error"].isna().all()
+
+
+def test_time_outs_are_rows():
+    runs = bp.sweep(
+        "sign",
+        n=301,
+        alpha=1.5,
+        samples=1,
+        time_limit=0.1,
+        max_iterations=10**7,
+        solvers=[None, partial(own.dawdles, seconds=600)],
+    )
+    assert runs["status"].tolist() == ["time-limit"] * 2
+
+
+def test_a_killed_sweep_resumes_to_the_same_rows():
+    shutil.copy(own.__file__, "mine.py")
+    arguments = "sweep sign --n 41 --alpha 0.3,0.49 --samples 30 --solver mine:dawdles --workers 2 --out"
+    command = [sys.executable, "-m", "binperc", *arguments.split()]
+    with subprocess.Popen([*command, "runs.db"], stderr=subprocess.DEVNULL) as process:
+        stored = 0
+        while not stored and process.poll() is None:
+            time.sleep(0.05)
+            with suppress(bp.InputError):
+                stored = len(bp.load_runs("runs.db"))
+        workers = psutil.Process(process.pid).children()
+        process.send_signal(signal.SIGKILL)
+    assert 0 < len(bp.load_runs("runs.db")) < 60
+    assert all(worker.status() == psutil.STATUS_ZOMBIE for worker in psutil.wait_procs(workers, timeout=5)[1])
+    for store in "runs.db", "undisturbed.db":
+        subprocess.run([*command, store], check=True, capture_output=True)
+    assert_same_rows(bp.load_runs("runs.db"), bp.load_runs("undisturbed.db"))
+
+
+def test_two_sweeps_share_a_file():
+    with ThreadPoolExecutor(2) as pool:
+        list(pool.map(lambda seed: counted(seed=seed, samples=20), [0, 10]))
+    assert_same_rows(bp.load_runs("runs.db"), counted(samples=30, store=None)[0])
+
+
+def test_a_full_disk_loses_nothing():
+    before = counted()[0]
+    limit = (
+        f"import resource; resource.setrlimit(resource.RLIMIT_FSIZE, ({Path('runs.db').stat().st_size + 5000},) * 2)"
+    )
+    program = f"{limit}; import binperc.__main__ as m; raise SystemExit(m.main())"
+    arguments = "sweep sign --n 41 --alpha 0.3,0.49 --samples 300 --workers 0"
+    result = subprocess.run([sys.executable, "-B", "-c", program, *arguments.split()], capture_output=True, text=True)
+    assert (result.returncode, result.stderr.count("\n")) == (2, 1)
+    assert set(before["key"]) <= set(bp.load_runs("runs.db")["key"])
+
+
+@pytest.mark.parametrize(
+    ("sql", "words"), [("PRAGMA user_version = 2", "newer"), ("PRAGMA application_id = 0", "not a store")]
+)
+def test_other_databases_are_refused_untouched(sql, words):
+    counted()
+    with closing(sqlite3.connect("runs.db")) as connection:
+        connection.execute(sql)
+    before = hashlib.sha256(Path("runs.db").read_bytes()).digest()
+    with pytest.raises(bp.InputError, match=words):
+        counted(samples=4)
+    assert hashlib.sha256(Path("runs.db").read_bytes()).digest() == before
+
+
+def test_stores_merge_and_a_finished_run_wins():
+    solver = partial(own.raises_until_mended, marker="mended")
+    counted(solvers=solver, store="a.db")
+    Path("mended").touch()
+    counted(solvers=solver, store="b.db", seed=2)
+    for order, target in (["a.db", "b.db"], "ab.db"), (["b.db", "a.db"], "ba.db"):
+        bp.merge_runs(order, target)
+        assert bp.load_runs(target).groupby("seed")["solved"].all().tolist() == [False, False, True, True, True]
+
+
+def test_format_1_still_opens_and_keeps_its_keys():
+    shutil.copy(DATA / "runs-v1.db", "runs.db")
+    runs = bp.load_runs("runs.db", weights=True)
+    assert len(runs) == 4
+    for run in runs.to_dict("records"):
+        instance = bp.random_instance("sign", n=21, alpha=run["alpha"], seed=run["seed"], planted=True)
+        assert bp.verify(instance, run["weights"]).violations == run["violations"]
+        assert Task(*(run[name] for name in Task._fields)).key == run["key"]
+    counted()
+    assert len(bp.load_runs("runs.db")) == 10
+
+
+PROGRAM = """
+import helper
+RATE = 1
+def step(x): return x + 1
+def solver(instance, *, seed, max_iterations, size=3):
+    import late
+    return step(RATE) + helper.assist() + late.VALUE
+"""
+
+
+def test_the_revision_follows_edits_but_not_comments(monkeypatch, tmp_path):
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)
+
+    def revision(program=PROGRAM, helper="def assist(): return 1", late="VALUE = 1"):
+        for name, text in {"edited": program, "helper": helper, "late": late}.items():
+            Path(f"{name}.py").write_text(text)
+            monkeypatch.delitem(sys.modules, name, raising=False)
+        importlib.invalidate_caches()
+        return describe(as_solver("edited:solver")).revision
+
+    assert revision() == revision("# a remark\n\n" + PROGRAM)
+    edits = [revision(PROGRAM.replace(*edit)) for edit in [("RATE = 1", "RATE = 2"), ("x + 1", "x - 1"), ("=3", "=4")]]
+    assert len({revision(), *edits, revision(helper="def assist(): return 2"), revision(late="VALUE = 2")}) == 6
+
+
+def test_closures_and_objects_have_revisions_of_their_own():
+    class Configured:
+        def __init__(self, size):
+            self.size = size
+
+        def __call__(self, instance, *, seed, max_iterations):
+            return self.size
+
+    def closure(size):
+        return lambda instance, *, seed, max_iterations: size
+
+    for make in Configured, closure:
+        one, again, two = (describe(as_solver(make(size))).revision for size in (1, 1, 2))
+        assert one == again != two
+
+
+@pytest.mark.parametrize(
+    "options", [{"alpha": []}, {"n": 0}, {"samples": 10**8}, {"workers": -1}, {"solvers": [3]}, {"time_limit": 0}]
+)
+def test_bad_arguments_leave_no_file(options):
+    with pytest.raises(bp.InputError):
+        counted(**options)
+    assert not Path("runs.db").exists()
