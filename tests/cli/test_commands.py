@@ -62,9 +62,7 @@ def test_a_scan(run):
 
 
 def test_sweep_plot_convert(run):
-    run(
-        "sweep sign --n 61 --alpha 0.2:1.4:0.4 --samples 5 --max-iterations 20 --workers 0 --solver cooling --solver sbpi"
-    )
+    run("sweep sign --n 61 --alpha 0.2:1.4:0.4 --samples 5 --max-iterations 20 --workers 0 --solver sa --solver sbpi")
     assert "alpha_half" in run("plot runs.db --out a.png --no-thresholds").out
     assert "supported" in run("plot runs.db --kind time --no-thresholds").out
     run("convert runs.db runs.csv")

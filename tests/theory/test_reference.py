@@ -61,4 +61,4 @@ def test_level_3_is_the_rs_gap_at_its_best_real_m(row):
 def test_level_4_at_whole_exponents(row):
     conjugates, exponents = np.array(row["details"]["qhat"]), np.array(row["details"]["m"])
     found = evaluate(Problem(storage(row["activation"], None)), -np.diff(conjugates, append=0), exponents, FINE)
-    assert found.alpha == pytest.approx(row["value"], abs=2e-8)
+    assert found.alpha == pytest.approx(row["value"], abs=4e-8)  # the prototype's grid is good to 3e-8 at δ = 1.5

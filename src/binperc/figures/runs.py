@@ -59,7 +59,7 @@ def trend_figure(halves: pd.DataFrame, trends: pd.DataFrame, marks: Marks, title
     table = halves.assign(
         size=halves["n"],
         n=0,
-        solver=halves["solver"] + (halves["crossing"] == "rising").map({True: ", rising", False: ""}),
+        solver=halves.get("solver", "runs") + (halves["crossing"] == "rising").map({True: ", rising", False: ""}),
     )
     figure, panels = _panels(table, title, "α of half success")
     for axes, problem, series in panels:

@@ -60,8 +60,8 @@ def find_dialect(head: list[Line], decimal: str | None, header: bool | None, lab
         raise InputError(
             f"line {head[data[0]].number} may be a header or a pattern: say which with --header or --no-header"
         )
-    cells = [(head[place].number, cell) for place in data for cell in rows[place][:200]]
-    return Dialect(separator, decimal or _decimal(cells, separator), names, data[0])
+    sample = [(head[place].number, cell) for place in data for cell in rows[place][:200]]
+    return Dialect(separator, decimal or _decimal(sample, separator), names, data[0])
 
 
 def _either_number(cell: str) -> bool:

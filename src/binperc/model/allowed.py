@@ -60,7 +60,8 @@ class AllowedSet:
         if self.period is None:
             return np.array(self.edges)
         cycles = math.ceil(reach / self.period)
-        return np.add.outer(self.period * np.arange(-cycles, cycles + 1), self.edges).ravel()
+        edges: Floats = np.add.outer(self.period * np.arange(-cycles, cycles + 1), self.edges).ravel()
+        return edges
 
     def reduced(self, fields: Floats) -> Floats:
         """Equivalent fields within half a period of 0."""

@@ -73,8 +73,8 @@ def _grid(allowed: AllowedSet, zones: _Zones, rule: Rule) -> Grid:
 
     gap = 2 * float(half_outside[half_outside < min(zones.outside, far)].max(initial=0.0))
     kink = 3 * zones.kink / gap if gap else math.inf
-    even: float = min(panel, kink, zones.widest, (period or math.inf) / 4)
-    if 2 * window / even < 8 * max(np.count_nonzero(np.abs(edges) <= window), 2) and window < zones.inside:
+    even = float(min(panel, kink, zones.widest, (period or math.inf) / 4))
+    if 2 * window / even < 8 * max(int(np.count_nonzero(np.abs(edges) <= window)), 2) and window < zones.inside:
         return Grid(*on_panels(np.array([-window]), np.array([window]), even, rule), period)
 
     def distances(fine: float, last: float) -> Floats:

@@ -43,7 +43,7 @@ def small_delta_gap(activation: Activation | str, *, clones: int | None = None) 
 
 
 def _expand(delta: float, m: int) -> tuple[float, float]:
-    """The threshold and 1 − q; the threshold is infinite if there is no solution."""
+    """The threshold and 1 − q; the threshold is infinite if there is no solution below the annealed capacity, 1."""
     k = 2 if m == 2 else 4
     a, b = 16 * (m - 1) / (m * delta**2), math.log(k / delta**2)
 
@@ -59,4 +59,4 @@ def _expand(delta: float, m: int) -> tuple[float, float]:
     distance = delta**2 * y
     entropy = math.log(2) / m + distance / 4 * (1 + math.log(k / distance))
     energy = -math.log(2) + 4 / math.pi**2 * (m - 1) * math.exp(-(math.pi**2) * y)
-    return (-entropy / energy if energy < 0 and distance < 1 else math.inf), distance
+    return (-entropy / energy if entropy < -energy and distance < 1 else math.inf), distance

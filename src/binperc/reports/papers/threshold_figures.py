@@ -99,11 +99,18 @@ def fig6() -> Sheet:
 def fig12() -> Sheet:
     sheet = Sheet(
         "Figure 12: the small-δ expansion of the annealed gap, with corrected coefficients",
-        Panel("a", "δ", "α_OGP", "(a) exact (solid) and expanded (dashed)", legend_columns=5),
+        Panel(
+            "a",
+            "δ",
+            "α_OGP",
+            "(a) exact (solid) and expanded (dashed)",
+            {"xlim": (0, 0.6), "ylim": (0, 0.6)},
+            legend_columns=5,
+        ),
         Panel("b", "δ", "least expanded α_OGP", "(b) minimised over m"),
-        Panel("inset", "δ", "best m", axes={"yscale": "log"}, inset=(0.15, 0.58, 0.38, 0.38)),
+        Panel("inset", "δ", "best m", axes={"yscale": "log"}, inset=(0.13, 0.6, 0.36, 0.36)),
     )
-    deltas, fine = _GAP_DELTAS[:11], grid(0.02, 1, 0.01)
+    deltas, fine = grid(0.02, 0.6, 0.04), grid(0.02, 0.6, 0.01)
     for m, colour in zip(_CLONES[1:], shades(len(_CLONES) - 1), strict=True):
         label = {} if m % 3 == 0 else {"label": None}
         sheet.add("a", f"m = {m}", deltas, [gap(delta, m).value for delta in deltas], color=colour, lw=1, **label)
