@@ -1,0 +1,32 @@
+PYTHON ?= python3
+SPEC ?= square-wave:1.5
+
+.PHONY: study test wheel-test
+
+study: .venv-study/installed
+	.venv-study/bin/binperc study "$(SPEC)" --out study
+
+test: .venv/installed
+	.venv/bin/ruff check .
+	.venv/bin/ruff format --check .
+	.venv/bin/mypy
+	.venv/bin/lint-imports
+	.venv/bin/pytest
+
+# Installs a built wheel outside the checkout, and runs it there.
+wheel-test: .venv/installed
+	place=$$(mktemp -d) && trap 'rm -rf "$$place"' EXIT && \
+	.venv/bin/python -m build --outdir "$$place" . >/dev/null && \
+	$(PYTHON) -m venv "$$place/venv" && cd "$$place" && venv/bin/pip install --quiet ./*.whl && \
+	venv/bin/binperc study square-wave:1.5 --n 200 --samples 3 --max-iterations 100 && \
+	venv/bin/binperc reproduce fig2 && test -s study/study.png && test -s reproduced/fig2.pdf
+
+.venv-study/installed: pyproject.toml
+	$(PYTHON) -m venv .venv-study
+	.venv-study/bin/pip install --quiet --editable .
+	touch $@
+
+.venv/installed: pyproject.toml
+	$(PYTHON) -m venv .venv
+	.venv/bin/pip install --quiet --editable '.[dev]'
+	touch $@

@@ -1,0 +1,67 @@
+"""The α at which half the runs succeed: every solver on the same instances, then the default solver against N.
+
+    python benchmarks/reach.py solvers runs.db
+    python benchmarks/reach.py sizes runs.db
+
+Each takes about ten minutes on two cores, and resumes from the store.
+"""
+
+import sys
+from functools import cache
+
+import common
+
+import binperc as bp
+from binperc.experiments.adaptive import refine
+from binperc.experiments.pools import open_pool
+from binperc.experiments.store import open_store
+from binperc.experiments.sweep import execute, plan
+
+SEED = 5000  # no solver was tuned on these
+SOLVERS = {
+    "`Cooling()`, the default": bp.Cooling(),
+    "`RAMP(rate=6e-4)`, int8": bp.RAMP(rate=6e-4),
+    'the paper\'s: `RAMP(rate=6e-4, precision="float")`': bp.RAMP(rate=6e-4, precision="float"),
+    "`SimulatedAnnealing()`": bp.SimulatedAnnealing(),
+    "`ReplicatedAnnealing()`": bp.ReplicatedAnnealing(),
+    "`SBPI()`": bp.SBPI(),
+}
+
+
+@cache
+def limit(spec):
+    return bp.lifted_gap(spec, level=5).value
+
+
+def half(store, pool, spec, span, rounds, **options):
+    def run_at(alphas):
+        return execute(plan(spec, alpha=alphas, seed=SEED, max_iterations=2000, **options), store, pool)
+
+    runs = refine(run_at, [limit(spec) * part for part in span], rounds)
+    (found,) = bp.half_success(runs).itertuples()
+    return f"{found.alpha_half:.3f} ({found.low:.3f}–{found.high:.3f})", runs
+
+
+def solvers(store, pool):
+    specs = ["sign", "square-wave:1.5", "square-wave:1"]
+    common.table("N = 1000, 8 seeds", *(heading for spec in specs for heading in (spec, "seconds")))
+    for name, solver in SOLVERS.items():
+        cells = []
+        for spec in specs[: 1 if solver == bp.SBPI() else None]:
+            reach, runs = half(store, pool, spec, (0.25, 1.05), 4, n=1000, samples=8, solvers=solver)
+            easy = runs[runs["alpha"] == float(f"{0.25 * limit(spec):.3g}")]
+            cells += [reach, easy["seconds"].where(easy["solved"], float("inf")).median()]
+        common.row(name, *cells, *[""] * (6 - len(cells)))
+
+
+def sizes(store, pool):
+    specs = {"sign": (0.96, 1.01), "square-wave:1": (0.88, 1.0)}
+    common.table("N, 6 seeds", *specs)
+    for n in 1000, 2000, 4000, 8000, 16000:
+        common.row(n, *(half(store, pool, spec, span, 2, n=n, samples=6)[0] for spec, span in specs.items()))
+
+
+if __name__ == "__main__":
+    part, path = sys.argv[1:]
+    with open_store(path, create=True) as opened, open_pool() as workers:
+        {"solvers": solvers, "sizes": sizes}[part](opened, workers)
