@@ -26,7 +26,7 @@ if __name__ == "__main__":
     common.table("rows", "digits", "pandas, s", "binperc, s", "ratio", "pandas, GB", "binperc, GB")
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "data.csv"
-        for digits, copies in (6, 10), (17, 10), (17, 100):
+        for digits, copies in [(6, 10), (17, 10), (17, 100)]:
             header, body = frame.to_csv(index=False, float_format=f"%.{digits}g").split("\n", 1)
             with path.open("w") as out:
                 out.writelines([header, "\n", *[body] * copies])

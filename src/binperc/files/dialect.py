@@ -9,6 +9,7 @@ from binperc.files.text import Line, number, split
 LABEL_NAMES = ("label", "labels", "y", "target", "class")
 _SEPARATORS = ("\t", ";", "|", ",", None)
 _SAMPLE = 4000  # characters of a line that are enough to judge it
+_ENOUGH_CELLS = 200
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 
 
@@ -60,7 +61,7 @@ def find_dialect(head: list[Line], decimal: str | None, header: bool | None, lab
         raise InputError(
             f"line {head[data[0]].number} may be a header or a pattern: say which with --header or --no-header"
         )
-    sample = [(head[place].number, cell) for place in data for cell in rows[place][:200]]
+    sample = [(head[place].number, cell) for place in data for cell in rows[place][:_ENOUGH_CELLS]]
     return Dialect(separator, decimal or _decimal(sample, separator), names, data[0])
 
 
@@ -91,12 +92,15 @@ def _counts_from(cells: list[str], start: int) -> bool:
 
 
 def _is_data(cells: list[str], width: int, known: tuple[str, ...] | None) -> bool:
+    if known is not None and _has_name(cells, known):
+        return False
+    cells, width = cells[:_ENOUGH_CELLS], min(width, _ENOUGH_CELLS)
     filled = [cell for cell in cells if cell]
     numbers = [cell for cell in filled if _either_number(cell)]
     if known is not None:  # pandas heads its columns 0, 1, 2, …
         marked = len(numbers) < len(cells)
         numbered = _counts_from(numbers, 0) or (marked and _counts_from(numbers, 1))
-        if _has_name(cells, known) or (numbered and len(numbers) > 3 - marked):
+        if numbered and len(numbers) > 3 - marked:
             return False
     if len(cells) == width and 2 * len(filled) > width:
         return 2 * len(numbers) >= len(filled)

@@ -1,11 +1,15 @@
-"""Lines of text into a matrix. NumPy reads what it can; cell by cell we read the rest, or say where the fault is."""
+"""Lines of text into a matrix. pandas reads what it can; cell by cell we read the rest, or say where the fault is."""
 
+import io
 import math
-from collections.abc import Callable, Iterable, Iterator
+from collections import deque
+from collections.abc import Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, pairwise
 
 import numpy as np
+import pandas as pd
 
 from binperc.errors import InputError
 from binperc.files.dialect import Dialect
@@ -13,9 +17,11 @@ from binperc.files.paths import Source, refuse_if_too_large
 from binperc.files.text import Line, number, split
 from binperc.model import checks
 from binperc.model.arrays import Floats
+from binperc.model.threads import cores
 
 INDEX_NAMES = ("", "index", "id", "row", "unnamed: 0", "...1")
-_CHARACTERS_AT_A_TIME = 2**22
+_CHARACTERS_AT_A_TIME = 2**21
+_MOST_THREADS = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,15 +52,21 @@ def read_grid(source: Source, head: list[Line], rest: Iterable[Line], dialect: D
     if not kept:
         raise InputError("the file holds no patterns")
 
-    blocks, numbers = [], []
-    for chunk in _chunks(chain(head, rest)):
-        blocks.append(_block(chunk, dialect, width, kept))
-        numbers += [line.number for line in chunk]
-        entries = len(numbers) * len(kept)
-        forecast = entries / source.fraction_read
-        refuse_if_too_large(entries=max(entries, forecast / 1.25))
-        checks.fits_in_memory("reading the file", int(16 * forecast - 8 * entries), "use fewer rows")
-    values = blocks[0] if len(blocks) == 1 else np.concatenate(blocks)
+    blocks, numbers, memory = deque[Future[Floats]](), [], bytearray()  # which grows without being copied
+    threads = min(cores(), _MOST_THREADS)
+    with ThreadPoolExecutor(threads) as pool:
+        for chunk in _chunks(chain(head, rest)):
+            blocks.append(pool.submit(_block, chunk, dialect, width, kept))
+            if len(blocks) > threads:
+                memory += blocks.popleft().result().data
+            numbers += [line.number for line in chunk]
+            entries = len(numbers) * len(kept)
+            forecast = entries / source.fraction_read
+            refuse_if_too_large(entries=max(entries, forecast / 1.25))
+            checks.fits_in_memory("reading the file", int(16 * forecast - 8 * entries), "use fewer rows")
+    for block in blocks:
+        memory += block.result().data
+    values = np.frombuffer(memory).reshape(-1, len(kept))
     return Grid(values, dialect.names and [names[c] for c in kept], numbers, [c + 1 for c in kept])
 
 
@@ -82,33 +94,48 @@ def _chunks(lines: Iterable[Line]) -> Iterator[list[Line]]:
 
 
 def _block(chunk: list[Line], dialect: Dialect, width: int, kept: list[int]) -> Floats:
-    quick = _block_by_numpy([line.text for line in chunk], dialect, width, kept)
+    quick = _block_by_pandas([line.text for line in chunk], dialect, width, kept)
     return np.array([_row(line, dialect, kept) for line in chunk]) if quick is None else quick
 
 
-def _block_by_numpy(texts: list[str], dialect: Dialect, width: int, kept: list[int]) -> Floats | None:
-    """None unless all is plainly in order."""
-    first, last = kept[0], kept[-1]
-    if dialect.decimal == dialect.separator or len(kept) <= last - first:
+def _block_by_pandas(texts: list[str], dialect: Dialect, width: int, kept: list[int]) -> Floats | None:
+    """None unless all is plainly in order. pandas gets the cells as one column, which it reads fastest."""
+    first, last, separator = kept[0], kept[-1], dialect.separator or " "
+    if dialect.decimal == separator or len(kept) <= last - first or len(kept) < 2:
         return None
-    if dialect.decimal == ",":
-        texts = [text.replace(".", "?").replace(",", ".") for text in texts]
-    # Words are usual at the ends: row names, true and false, an empty last cell.
-    converters: dict[int | str, Callable[[str], float]] = dict.fromkeys(range(first), lambda _: 0.0)
-    converters |= dict.fromkeys(range(last + 1, width), lambda cell: math.nan if cell.strip() else 0.0)
-    converters |= dict.fromkeys((first, last), _strict)
+    middles, ends, mark = [], [], separator.encode()
+    for text in texts:
+        if dialect.separator is None and (text.count(" ") != width - 1 or text[0] == " "):
+            text = " ".join(text.split())
+        # Words are usual at the ends: row names, true and false, an empty last cell.
+        before = text.split(separator, first)
+        middle, *after = before[-1].rsplit(separator, width - last)
+        if len(before) <= first or len(after) < width - last or "".join(after[1:]).strip():
+            return None
+        middles.append(middle.encode() + mark)
+        ends.append(number(after[0].strip().strip('"'), dialect.decimal))
+    column = b"".join(middles)
+    is_mark, stops = np.frombuffer(column, np.uint8) == mark[0], np.cumsum([0, *map(len, middles)]).tolist()
+    if any(np.count_nonzero(is_mark[start:stop]) != last - first for start, stop in pairwise(stops)):
+        return None
     try:
-        values = np.loadtxt(
-            texts, delimiter=dialect.separator, comments=None, quotechar='"', ndmin=2, converters=converters
-        )
+        cells = pd.read_csv(
+            io.BytesIO(column),
+            sep="\x1f",
+            lineterminator=separator,
+            decimal=dialect.decimal,
+            header=None,
+            dtype=float,
+            na_filter=False,
+            low_memory=False,
+            skip_blank_lines=False,
+        ).to_numpy()
     except ValueError:
         return None
-    return values[:, first : last + 1] if values.shape == (len(texts), width) and np.isfinite(values).all() else None
-
-
-def _strict(cell: str) -> float:
-    value = number(cell)
-    return math.nan if value is None else value
+    if cells.shape != (len(texts) * (last - first), 1):
+        return None
+    values = np.column_stack([cells.reshape(len(texts), -1), np.array(ends, float)])
+    return values if np.isfinite(values).all() else None
 
 
 def _row(line: Line, dialect: Dialect, kept: list[int]) -> Floats:

@@ -33,6 +33,7 @@ def lines(source: Source) -> Iterator[Line]:
     """Those that hold more than separators."""
     match = charset_normalizer.from_bytes(source.peek(2**14), cp_isolation=_ENCODINGS, threshold=1.0).best()
     stream = io.TextIOWrapper(source.data, match.encoding if match else "utf_8", "replace")
+    stream._CHUNK_SIZE = 2**18  # type: ignore[attr-defined]  # the default, 8 kB, is slow on long lines
     number = size = 0
     try:
         while text := stream.readline(_LONGEST_LINE):
@@ -43,7 +44,7 @@ def lines(source: Source) -> Iterator[Line]:
                 raise InputError("it is not text, nor a NumPy or MATLAB file")
             if number % 4096 == 0 or len(text) > 4096:
                 refuse_if_too_large(size)
-            if text.strip(_BLANK):
+            if text.lstrip(_BLANK):
                 yield Line(number, text.lstrip("\ufeff"))
     finally:
         if not source.data.closed:

@@ -1,8 +1,12 @@
 """Testing a solver's weights on the original patterns, as cheaply as the verifier allows."""
 
+import math
+
 import numpy as np
 
-from binperc.model.arrays import Floats, read_only
+from binperc.model.activations import allowed_set
+from binperc.model.arrays import Floats, Matrix, read_only
+from binperc.model.compiled import compiled_sums
 from binperc.model.instance import Instance
 from binperc.model.patterns import StoredPatterns, all_row_sums, row_sums
 from binperc.model.threads import Threads, row_blocks
@@ -19,6 +23,7 @@ class Candidates:
         self._instance, self._threads = instance, threads
         self._suspects: list[int] = []
         self._suspect_rows = StoredPatterns(read_only(instance._patterns.rows(slice(0, 0))))
+        self._gaps = np.empty((0, 2))  # for each suspect, sums that surely violate it
         self._rejected = np.empty(0)
         self.best = np.empty(0)
         self.fewest_violations = instance.p + 1
@@ -31,12 +36,13 @@ class Candidates:
 
     def screen(self, weights: Floats) -> None:
         """Verify until the first violated row, which is enough to notice a solution."""
-        if np.array_equal(weights, self._rejected):
+        if _any_in_its_gap(self._suspect_rows.matrix, weights, self._gaps) or np.array_equal(weights, self._rejected):
             return
         self._rejected = weights
         instance = self._instance
         suspect_sums = row_sums(self._suspect_rows, slice(None), weights)
         if violated(instance, suspect_sums, self._suspects).size:
+            self._gaps = _gaps_around(instance, suspect_sums, self._suspects)
             return
         sums, start, entries = np.empty(instance.p), 0, _FIRST_SCAN_ENTRIES
         while start < instance.p:
@@ -61,3 +67,29 @@ class Candidates:
             self._suspects = list(dict.fromkeys(rows[:_SUSPECTS] + self._suspects))[:_SUSPECTS]
             matrix = np.concatenate([self._instance._patterns.rows(slice(r, r + 1)) for r in self._suspects])
             self._suspect_rows = StoredPatterns(read_only(matrix))
+            self._gaps = np.empty((0, 2))
+
+
+def _gaps_around(instance: Instance, sums: Floats, rows: list[int]) -> Floats:
+    """For each violated row, the forbidden interval that holds its sum, a little narrowed. Else an empty one."""
+    gaps, root = np.zeros((len(rows), 2)), math.sqrt(instance.n)
+    fields = instance._fields_from(sums, rows)
+    for place in violated(instance, sums, rows):
+        allowed = allowed_set(instance.activation, int(instance.labels[rows[place]]))
+        field, edges = allowed.reduced(fields[place]), np.concatenate([[-np.inf], allowed.nearby_edges, [np.inf]])
+        right = edges.searchsorted(field)
+        if (right - 1) % 2 == allowed.starts_inside:  # not so on an edge
+            blur = 1e-9 * (root + abs(sums[place]) + root * abs(fields[place]))
+            gaps[place] = sums[place] + (edges[right - 1 : right + 1] - field) * root + [blur, -blur]
+    return gaps
+
+
+@compiled_sums
+def _any_in_its_gap(matrix: Matrix, weights: Floats, gaps: Floats) -> bool:
+    for index in range(len(gaps)):
+        row, total = matrix[index], 0.0
+        for column in range(len(row)):
+            total += row[column] * weights[column]
+        if gaps[index, 0] < total < gaps[index, 1]:
+            return True
+    return False

@@ -68,7 +68,7 @@ class Int8Iteration:
         instance, matrix = self._instance, self._matrix
         entry_unit = matrix.unit / math.sqrt(instance.n)
 
-        def some_rows(rows: slice) -> NDArray[np.int64]:
+        def some_rows(rows: slice) -> "NDArray[np.int64]":
             groups = matrix.groups[rows.start // GROUP_ROWS : -(-rows.stop // GROUP_ROWS)]
             return self._pass(
                 groups,
