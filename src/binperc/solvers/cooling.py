@@ -18,7 +18,7 @@ from binperc.solvers.solution import Status
 
 _FIRST_LENGTH, _GROWTH, _LONGEST = 30, 4, 8000
 _FIRST_VARIANCE = 0.95
-_UNDECIDED_AT_THE_END = 16  # weights; the repair settles them
+_UNDECIDED_AT_THE_END = 24  # weights; the repair settles them
 _CAUTION = 0.2  # the allowed sets shrink by this many √V
 _WORTH_TESTING = 0.06  # V
 _FLIPS_PER_ITERATION, _MOST_FLIPS = 300, 20_000

@@ -11,6 +11,7 @@ from binperc.solvers.run import Run
 from binperc.solvers.targets import TIE, nearest_intervals
 
 _CANDIDATES = 512
+_TRUST = 2.5  # what a flip against a field of 1 costs in the score
 _NEAR = 3.5  # a row further inside its interval than this many typical flips is not scored
 _CUSHION = 2.0  # the score pushes rows this far inside
 _WORK_AT_A_TIME = 4e6  # flips × rows between looks at the clock
@@ -27,7 +28,7 @@ def repair(run: Run, fields: Floats, flips: int) -> None:
     by_row, unit = scaled_columns(run, candidates)
     by_column = transposed(by_row)
     depth = sums / unit  # in units of a typical flip
-    chosen, leaning = weights[candidates].astype(np.float32), fields[candidates].astype(np.float32)
+    chosen, leaning = weights[candidates].astype(np.float32), (_TRUST * fields[candidates]).astype(np.float32)
     penalties, barred = np.ones(instance.p), np.zeros(len(candidates), np.int64)
     best, fewest, improved = chosen.copy(), instance.p + 1, 0
 
