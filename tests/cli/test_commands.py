@@ -61,6 +61,11 @@ def test_a_scan(run):
     assert Path("scan/phase-diagram.png").stat().st_size > 10_000
 
 
+def test_a_scan_of_an_edge(run):
+    run("thresholds steps:-1,0,2 --scan edge3=1 --clones 2")
+    assert pd.read_csv("scan/thresholds.csv")["capacity"][0] == pytest.approx(bp.capacity("reversed-wedge:1").value)
+
+
 def test_sweep_plot_convert(run):
     run("sweep sign --n 61 --alpha 0.2:1.4:0.4 --samples 5 --max-iterations 20 --workers 0 --solver sa --solver sbpi")
     assert "alpha_half" in run("plot runs.db --out a.png --no-thresholds").out

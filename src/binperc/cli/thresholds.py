@@ -24,6 +24,7 @@ def thresholds(
       binperc thresholds square-wave:1.5
       binperc thresholds sign --level 10 --json
       binperc thresholds square-wave --scan delta=0.6:3:0.2 --out scan
+      binperc thresholds steps:-0.3,0.9,1.1 --scan edge3=1.2:2.4:0.2
     """
     from binperc.model.activations import storage_labels
     from binperc.model.spec import activation

@@ -12,15 +12,8 @@ from binperc.errors import InputError
 from binperc.files.paths import FileName, suffix, writing
 
 # Okabe and Ito's colours, which readers with any colour blindness can tell apart.
-BLUE, RED, GREEN, ORANGE, PURPLE, SKY, BLACK = COLOURS = (
-    "#0072B2",
-    "#D55E00",
-    "#009E73",
-    "#E69F00",
-    "#CC79A7",
-    "#56B4E9",
-    "#000000",
-)
+COLOURS = ("#0072B2", "#D55E00", "#009E73", "#E69F00", "#CC79A7", "#56B4E9", "#000000")
+BLUE, RED, GREEN, ORANGE, *_, BLACK = COLOURS
 GREY = "#555555"
 MARKERS = ("o", "s", "^", "D", "v", "P", "X", "*")
 FORMATS = (".png", ".pdf", ".svg")

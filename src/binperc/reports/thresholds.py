@@ -1,4 +1,4 @@
-"""All of an activation's thresholds as one table, and a scan of them over a parameter."""
+"""All of an activation's thresholds as one table."""
 
 import dataclasses
 import math
@@ -6,8 +6,8 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
-from binperc.errors import BinpercError, ConvergenceError, InputError
-from binperc.model import checks, spec
+from binperc.errors import BinpercError, ConvergenceError
+from binperc.model import checks
 from binperc.model.activations import Activation, storage_labels
 from binperc.solvers.run import Progress
 from binperc.theory.capacity import capacity
@@ -150,14 +150,3 @@ def marks(rows: Sequence[Row], *, planted: bool) -> list[tuple[str, float]]:
         (row.name + (f", m = {m:g}" if (m := row.estimate and row.estimate.clones) else ""), row.value)
         for row in chosen
     ]
-
-
-def varied(base: str, parameter: str, value: float) -> Activation:
-    """The spec with one parameter set. The spec may leave that parameter out."""
-    try:
-        complete = spec.activation(base)
-    except InputError:
-        return spec.activation(f"{base}{',' if ':' in base else ':'}{parameter}={value!r}")
-    fields = [field.name for field in dataclasses.fields(complete) if field.name not in ("edges", "last")]  # type: ignore[arg-type]
-    changed: Activation = dataclasses.replace(complete, **{checks.choice("parameter", parameter, fields): value})  # type: ignore[type-var]
-    return changed
