@@ -71,6 +71,19 @@ def test_fixed_points_merge_at_the_recovery_threshold():
     assert [point.teacher_overlap for point in above] == [1]
 
 
+@pytest.mark.parametrize(
+    ("kind", "value", "clones", "method"),
+    [
+        (bp.SquareWave, 3, 100, "annealed"),
+        *((bp.Symmetric, *case, "rs") for case in [(1.2042, 3), (1.0507, 2), (0.9411, 5)]),
+    ],
+)
+def test_stiff_planted_gaps_lie_between_their_neighbours(kind, value, clones, method):
+    options = {"clones": clones, "method": method, "planted": True}
+    left, middle, right = (bp.overlap_gap(kind(value + step), **options).value for step in (-0.004, 0, 0.004))
+    assert middle == pytest.approx((left + right) / 2, abs=5e-5)
+
+
 def test_a_tiny_overlap_is_like_none():
     assert bp.clique_entropy(overlap=[0, 1e-14, 1e-9], clones=3).values == pytest.approx(math.log(2))
 

@@ -1,19 +1,17 @@
 """The entropy S = G_S + α·G_E with two or more levels, as a function of the conjugates and exponents."""
 
 import math
-from collections.abc import Callable
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
 from binperc.errors import ConvergenceError
 from binperc.model.arrays import Floats
 from binperc.theory.constraints import Constraints
+from binperc.theory.fixed_point import fixed_point
 from binperc.theory.pattern_side import Energy, annealed_planted_energy, energy
 from binperc.theory.quadrature import Rule
 from binperc.theory.weight_side import Entropy, Overlaps, entropy
-
-_Result = TypeVar("_Result")
 
 _NEGLIGIBLE = 1e-10  # an outermost overlap below this changes S by its square
 
@@ -125,29 +123,6 @@ def without_floors(problem: Problem, saddle: Saddle, rule: Rule) -> Saddle:
     if steps[-1] * m * m < 1.01 * _NEGLIGIBLE and (teacher == 0 or problem.annealed):
         steps[-1] = 0.0
     return evaluate(problem, steps, saddle.exponents, rule, teacher)
-
-
-def fixed_point(
-    update: Callable[[Floats], tuple[Floats, _Result]], guess: Floats, floors: Floats, tolerance: float
-) -> _Result:
-    """A stable solution of x = update(x)[0] with x ≥ floors, by Broyden's method on log x."""
-    lowest = np.log(floors)
-    x, inverse = np.log(np.maximum(guess, floors)), np.eye(len(guess))
-    previous: tuple[Floats, Floats] | None = None
-    for _ in range(200):
-        wanted, result = update(np.exp(x))
-        residual = np.log(np.maximum(wanted, floors)) - x
-        if np.abs(residual).max(initial=0) < tolerance:
-            return result
-        if previous is not None:
-            moved, change = x - previous[0], previous[1] - residual
-            inverse += np.outer(moved - inverse @ change, change) / max(change @ change, 1e-300)
-        step = inverse @ residual
-        if not step @ residual > 0:  # it would head for an unstable solution
-            step, inverse = residual * max(1, 0.5 / np.abs(residual).max()), np.eye(len(x))
-        previous = x, residual
-        x = np.maximum(x + step / max(np.abs(step).max() / max(1.5, np.abs(residual).max()), 1), lowest)
-    raise ConvergenceError("the saddle-point equations did not converge: move the parameters a little")
 
 
 def outer_guess(saddle: Saddle) -> tuple[float, float]:

@@ -41,8 +41,8 @@ def _no_shift(lab: Lab) -> Finding:
     )
     text = (
         f"{lab.size('fig5')}. The paper's fit gives {extrapolated}, from runs that succeed up to {fit['reached']:.3f}. "
-        f"At the gap, {fit['gap']:.3f}, the default solver solves {runs['solved'].sum()} of {len(runs)}, and leaves "
-        f"{runs['violations'].min()} rows violated or more. Lifted level 5 gives {lifted_gap(wave, level=5):.3f}"
+        f"At the gap, {fit['gap']:.3f}, the default solver solves {runs['solved'].sum()} of {len(runs)} (median "
+        f"violations: {runs['violations'].median():g}). Lifted level 5 gives {lifted_gap(wave, level=5):.3f}"
     )
     return text, fit["low"] <= fit["gap"] <= fit["high"] if fit["supported"] else None
 

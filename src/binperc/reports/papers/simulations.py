@@ -152,6 +152,7 @@ def reach(lab: Lab) -> Sheet:
         f"the paper's RAMP, r = {ramp.rate:g}": pd.concat(half(delta, ramp, (0.25, 1.0), 5) for delta in deltas),
     }
     for index, (name, table) in enumerate(tables.items()):
-        sheet.add("main", name, deltas, table["alpha_half"], (table["low"], table["high"]), ls="", **look(index))
+        style = look(index) | ({"markerfacecolor": "none", "markersize": 7} if index else {})  # they may coincide
+        sheet.add("main", name, deltas, table["alpha_half"], (table["low"], table["high"]), ls="", **style)
     sheet.tables["-halves"] = pd.concat(tables.values())
     return sheet

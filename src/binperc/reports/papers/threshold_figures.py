@@ -110,7 +110,7 @@ def fig12() -> Sheet:
         Panel("b", "δ", "least expanded α_OGP", "(b) minimised over m"),
         Panel("inset", "δ", "best m", axes={"yscale": "log"}, inset=(0.13, 0.6, 0.36, 0.36)),
     )
-    deltas, fine = grid(0.02, 0.6, 0.04), grid(0.02, 0.6, 0.01)
+    deltas, fine = [0.02, *grid(0.04, 0.6, 0.04)], grid(0.02, 0.6, 0.01)
     for m, colour in zip(_CLONES[1:], shades(len(_CLONES) - 1), strict=True):
         label = {} if m % 3 == 0 else {"label": None}
         sheet.add("a", f"m = {m}", deltas, [gap(delta, m).value for delta in deltas], color=colour, lw=1, **label)
