@@ -74,6 +74,12 @@ def test_the_divergence_is_recovered_from_censored_times():
     assert times["cost"].isna().tolist() == (times["censored"] >= 30).tolist()
 
 
+def test_a_divergence_above_the_capacity_is_not_supported():
+    (fit,) = bp.fit_divergence(timed(lambda alpha: 1.5 / (1 - alpha), 2000).assign(activation="sign")).itertuples()
+    assert not fit.supported
+    assert "above the capacity, 0.8331" in fit.note
+
+
 @pytest.mark.parametrize(
     "law", [lambda alpha: 5 + 0 * alpha, lambda alpha: 9 * alpha, lambda alpha: 3 + 4 * (alpha > 0.72)]
 )

@@ -11,10 +11,11 @@ import pandas as pd
 from scipy.optimize import minimize
 from scipy.special import chdtrc, log_ndtr
 
-from binperc.errors import InputError
+from binperc.errors import BinpercError, InputError
 from binperc.experiments.statistics import each_series, normal_quantile, series_columns
 from binperc.model import checks
 from binperc.model.arrays import Booleans, Floats
+from binperc.theory.capacity import capacity
 
 _FEWEST_POINTS = 4
 _FARTHEST = 3.0  # α_alg is sought up to this many times the largest α that was solved
@@ -71,7 +72,16 @@ def fit_divergence(
     """
     points, z = checks.integer("points", points, low=_FEWEST_POINTS), normal_quantile(confidence)
     timed = _timed(runs, charge_search)
-    return pd.DataFrame([series | _fit(rows, points, z) for series, rows in each_series(timed, series_columns(runs))])
+    found = each_series(timed, series_columns(runs))
+    return pd.DataFrame([series | _fit(rows, points, z, _capacity_of(series)) for series, rows in found])
+
+
+def _capacity_of(series: dict[str, Any]) -> float:
+    """Infinite if there is none to compare with, as for planted runs."""
+    try:
+        return capacity(series["activation"], labels=series.get("labels")).value
+    except (KeyError, BinpercError):
+        return math.inf
 
 
 class _Fit(NamedTuple):
@@ -79,7 +89,7 @@ class _Fit(NamedTuple):
     coefficients: Floats
 
 
-def _fit(rows: pd.DataFrame, points: int, z: float) -> dict[str, Any]:
+def _fit(rows: pd.DataFrame, points: int, z: float, ceiling: float) -> dict[str, Any]:
     reached = np.unique(rows["alpha"][rows["solved"]])[-points:]
     result = dict.fromkeys(["alpha_alg", "low", "high", "a", "best_fit", "with_prefactor"], math.nan) | {
         "supported": False
@@ -114,6 +124,8 @@ def _fit(rows: pd.DataFrame, points: int, z: float) -> dict[str, Any]:
         return result | {"note": "with a free prefactor the times need not diverge at all: add α closer to the edge"}
     if loose.min() < deviances[best] - z * z:
         return result | {"note": "the fit needs a prefactor, and α_alg depends on it: add α closer to the edge"}
+    if limits[best] > ceiling:
+        return result | {"note": f"the fit lies above the capacity, {ceiling:.4f}: add α closer to the edge"}
     return result | {"alpha_alg": limits[best], "low": low, "high": high, "supported": True, "note": ""}
 
 
