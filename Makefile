@@ -11,13 +11,13 @@ test: .venv/installed
 	.venv/bin/ruff format --check .
 	.venv/bin/mypy
 	.venv/bin/lint-imports
-	.venv/bin/pytest
+	.venv/bin/pytest --numprocesses 2 --dist worksteal
 
 # Installs a built wheel outside the checkout, and runs it there.
-wheel-test: .venv/installed
-	place=$$(mktemp -d) && trap 'rm -rf "$$place"' EXIT && \
-	.venv/bin/python -m build --outdir "$$place" . >/dev/null && \
-	$(PYTHON) -m venv "$$place/venv" && cd "$$place" && venv/bin/pip install --quiet ./*.whl && \
+wheel-test:
+	place=$$(mktemp -d) && trap 'rm -rf "$$place"' EXIT && $(PYTHON) -m venv "$$place/venv" && \
+	"$$place/venv/bin/pip" wheel --quiet --no-deps --wheel-dir "$$place" . && \
+	cd "$$place" && venv/bin/pip install --quiet --no-compile ./*.whl && \
 	venv/bin/binperc study square-wave:1.5 --n 200 --samples 3 --max-iterations 100 && \
 	venv/bin/binperc reproduce fig2 && test -s study/study.png && test -s reproduced/fig2.pdf
 
@@ -28,5 +28,5 @@ wheel-test: .venv/installed
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv
-	.venv/bin/pip install --quiet --editable '.[dev]'
+	.venv/bin/pip install --quiet --no-compile --editable '.[dev]'
 	touch $@

@@ -79,9 +79,12 @@ def test_kernel_in_the_far_tails():
 def test_kernel_against_mpmath(activation, mean, log_sigma):
     allowed, sigma = allowed_set(activation, 1), 10**log_sigma
     ends = [-math.inf] * allowed.starts_inside + allowed.unrolled(40).tolist() + [math.inf]
+    distances = {(a, b): max(a - mean, mean - b, 0) / sigma for a, b in zip(ends[::2], ends[1::2], strict=False)}
+    # An interval 20σ further away than the nearest adds a share of e^−200.
+    near = [interval for interval, distance in distances.items() if distance < min(distances.values()) + 20]
 
     def log_mass(x):
-        intervals = [((low - x) / sigma, (high - x) / sigma) for low, high in zip(ends[::2], ends[1::2], strict=False)]
+        intervals = [((low - x) / sigma, (high - x) / sigma) for low, high in near]
         return mpmath.log(
             sum(mpmath.ncdf(-a) - mpmath.ncdf(-b) if a > 0 else mpmath.ncdf(b) - mpmath.ncdf(a) for a, b in intervals)
         )

@@ -1,3 +1,5 @@
+from itertools import islice
+
 import numpy as np
 import pytest
 
@@ -46,10 +48,9 @@ def test_sbpi_is_for_sign_only():
     ],
 )
 def test_the_default_solver_reaches_the_edge(spec, alpha):
-    runs = [
-        bp.solve(bp.random_instance(spec, n=2000, alpha=alpha, seed=seed), max_iterations=2000) for seed in range(4)
-    ]
-    assert sum(run.solved for run in runs) >= 2
+    instances = (bp.random_instance(spec, n=2000, alpha=alpha, seed=seed) for seed in range(4))
+    solved = (instance for instance in instances if bp.solve(instance, max_iterations=2000).solved)
+    assert len(list(islice(solved, 2))) == 2  # of the four
 
 
 @pytest.mark.parametrize(("spec", "above", "below"), [("sign", 1.7, 1.3), ("square-wave:1.5", 2.7, 1.8)])

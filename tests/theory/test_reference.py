@@ -1,3 +1,5 @@
+from functools import cache
+
 import numpy as np
 import pytest
 
@@ -21,9 +23,20 @@ def intermediates(*quantities):
     )
 
 
+@cache
+def ladder(activation):
+    """Each level needs all below it, so one climb serves all rows of an activation."""
+    rows = [row for row in reference("thresholds") if (row["call"], row["activation"]) == ("lifted_gap", activation)]
+    levels = bp.lifting_ladder(activation, level=max(row["options"]["level"] for row in rows)).levels
+    return {found.level: found for found in levels}
+
+
 @pytest.mark.parametrize("row", reference("thresholds"), ids=name)
 def test_thresholds(row):
-    found = getattr(bp, row["call"])(row["activation"], **row["options"])
+    if row["call"] == "lifted_gap":
+        found = ladder(row["activation"])[row["options"]["level"]]
+    else:
+        found = getattr(bp, row["call"])(row["activation"], **row["options"])
     assert abs(found.value - row["value"]) <= row["tolerance"]
     assert abs(found.value - row["value"]) <= found.error + REFERENCE_ERRORS.get(row["call"], 0) * max(row["value"], 1)
     assert 0 < found.error < 1e-7 * max(found.value, 1)
