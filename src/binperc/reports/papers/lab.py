@@ -28,7 +28,7 @@ class Size(NamedTuple):
 
 
 REDUCED = {"fig5": Size(600, 8, 5e-4, 0), "fig8": Size(600, 8, 0, 0), "reach": Size(500, 6, 1.6e-3, 0)}
-FULL = {"fig5": Size(4000, 80, 1.25e-4, 9e4), "fig8": Size(5000, 20, 0, 8e3), "reach": Size(2000, 20, 5e-4, 4e4)}
+FULL = {"fig5": Size(4000, 80, 1.25e-4, 6e4), "fig8": Size(5000, 20, 0, 4e3), "reach": Size(2000, 20, 5e-4, 5e4)}
 
 
 @dataclass
