@@ -14,8 +14,9 @@ from binperc.figures.panels import are_collisions, problem_columns
 from binperc.figures.runs import Marks, Thresholds, mark_key
 from binperc.model import spec
 from binperc.reports.critical import critical_parameter
-from binperc.reports.predictions.collisions import EXISTENCE, existence_bound
+from binperc.reports.predictions.collisions import EXISTENCE
 from binperc.reports.thresholds import LIMIT, MAIN, Question, each_row, is_slow, marks, name_of, threshold_rows
+from binperc.theory.collisions.threshold import collision_threshold
 
 _LEVEL = 4  # the highest lifted gap that is quick; it stands in for the limit
 _SLOW_TO_INVERT = ("overlap_gap", "planted_overlap_gap")  # a search for where they equal α would hold up every panel
@@ -87,7 +88,7 @@ def _of_collisions(activation: str, overlap: float) -> Thresholds:
         if gap.estimate
         else _left_out(gap.key, gap.reason)
     )
-    return [(EXISTENCE, existence_bound(question.activation, overlap)), gap_mark]
+    return [(EXISTENCE, collision_threshold(question.activation, overlap=overlap).value), gap_mark]
 
 
 def _in_parameter(
