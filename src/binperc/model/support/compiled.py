@@ -1,38 +1,48 @@
-"""Compiling hot loops with Numba, and keeping the machine code on disk."""
+"""Compiling hot loops with Numba, and keeping the machine code on disk.
+
+Numba's cache notices edits in a function's own file only. And it lists its numbered files in an index, without a
+lock, so two processes that write at once can leave the index pointing to the other's code. So each piece of machine
+code gets a cache folder of its own, named by the processor and by a digest of all that went into it.
+"""
 
 import functools
 import hashlib
-import pickle
-import secrets
-from collections.abc import Callable
+import inspect
+import os
+import shutil
+import sys
+import threading
+import time
+from collections.abc import Callable, Hashable
 from contextlib import suppress
 from pathlib import Path
-from typing import ParamSpec, TypeVar, cast
+from typing import Any, ParamSpec, TypeVar, cast
 
+import llvmlite.binding
 import numba
-from numba.core import serialize
-from numba.core.caching import FunctionCache
-from numba.core.registry import CPUDispatcher
-from numba.core.runtime import rtsys
+import numpy as np
 
+from binperc.errors import BinpercError
+from binperc.model.support.compiled_in import compiled_in
 from binperc.model.support.interrupts import surely_interruptible
 
 _Arguments = ParamSpec("_Arguments")
 _Result = TypeVar("_Result")
 _Function = Callable[_Arguments, _Result]
 
+_SECONDS_KEPT = 30 * 24 * 3600  # unused; compiling again after a month costs only seconds
+_SETTINGS = ("CPU_NAME", "CPU_FEATURES", "ENABLE_AVX", "BOUNDSCHECK", "OPT")  # those of Numba's that change the code
+_ONE_AT_A_TIME = threading.RLock()  # Numba has one setting for the folder
+
 
 def compiled(function: _Function[_Arguments, _Result]) -> _Function[_Arguments, _Result]:
-    """Compile on first call, without the GIL.
-
-    Numba notices edits to the function's own file only, so keep its `inlined` callees there.
-    """
-    return _compile(function, fastmath=False)
+    """Compile on first call, without the GIL."""
+    return _compiled(function, fastmath=False)
 
 
 def compiled_sums(function: _Function[_Arguments, _Result]) -> _Function[_Arguments, _Result]:
     """As `compiled`, but floating-point sums may be reordered, which lets them use vector instructions."""
-    return _compile(function, fastmath={"reassoc", "contract", "nsz"})
+    return _compiled(function, fastmath={"reassoc", "contract", "nsz"})
 
 
 def inlined(function: _Function[_Arguments, _Result]) -> _Function[_Arguments, _Result]:
@@ -40,17 +50,25 @@ def inlined(function: _Function[_Arguments, _Result]) -> _Function[_Arguments, _
     return cast("_Function[_Arguments, _Result]", numba.njit(inline="always", error_model="numpy")(function))
 
 
-def _compile(function: _Function[_Arguments, _Result], fastmath: bool | set[str]) -> _Function[_Arguments, _Result]:
-    if numba.config.DISABLE_JIT:
-        return function
-    options = {"nopython": True, "nogil": True, "error_model": "numpy", "fastmath": fastmath}
-    dispatcher = _Dispatcher(function, targetoptions=options)
-    dispatcher.enable_caching()
+def _compiled(function: _Function[_Arguments, _Result], fastmath: bool | set[str]) -> _Function[_Arguments, _Result]:
+    options = {"nogil": True, "error_model": "numpy", "fastmath": fastmath}
+    parameters = inspect.signature(function)
+    count = len(parameters.parameters)
+    by_kinds: dict[Hashable, Callable[..., _Result]] = {}
 
     @functools.wraps(function)
-    def call(*args: _Arguments.args, **kwargs: _Arguments.kwargs) -> _Result:
+    def call(*args: Any, **kwargs: Any) -> _Result:
+        if kwargs or len(args) != count:
+            bound = parameters.bind(*args, **kwargs)
+            bound.apply_defaults()
+            args = bound.args
+        if (machine_code := by_kinds.get(kinds := _kinds(args))) is None:
+            with _ONE_AT_A_TIME, surely_interruptible():  # the compiler's callbacks swallow exceptions
+                if kinds not in by_kinds:
+                    by_kinds[kinds] = _load_or_compile(function, tuple(map(numba.typeof, args)), options)
+            machine_code = by_kinds[kinds]
         try:
-            result: _Result = dispatcher(*args, **kwargs)
+            return machine_code(*args)
         except SystemError as error:
             # Numba runs Python code to return an array. If Ctrl-C lands there, it comes out as the cause of this.
             cause: BaseException | None = error
@@ -59,64 +77,79 @@ def _compile(function: _Function[_Arguments, _Result], fastmath: bool | set[str]
             if cause is None:
                 raise
             raise cause from None
-        return result
 
     return call
 
 
-class _Dispatcher(CPUDispatcher):  # type: ignore[misc]
-    def enable_caching(self) -> None:
-        with suppress(RuntimeError):  # no folder for the cache is writable
-            self._cache = _Cache(self.py_func)
-
-    def compile(self, signature: object) -> object:
-        with surely_interruptible():  # the compiler's callbacks swallow exceptions
-            return super().compile(signature)
-
-
-class _Cache(FunctionCache):  # type: ignore[misc]
-    """The cache only saves time, so if the disk is full the code runs without it."""
-
-    def __init__(self, function: Callable[..., object]) -> None:
-        super().__init__(function)
-        edition = numba.__version__, self._impl.locator.get_source_stamp()
-        self._cache_file = _CacheFiles(Path(self.cache_path, self._impl.filename_base), edition)
-
-    def load_overload(self, signature: object, target_context: object) -> object:
-        """Numba would first import all that it needs to compile, for a fifth of a second. Machine code needs less."""
-        rtsys.initialize(target_context)
-        return self._load_overload(signature, target_context)
-
-    def save_overload(self, signature: object, compiled_code: object) -> None:
-        with suppress(OSError):
-            super().save_overload(signature, compiled_code)
+def _kinds(values: tuple[Any, ...]) -> Hashable:
+    """What Numba's types tell apart. `numba.typeof` is too slow to ask at every call."""
+    return tuple(
+        [
+            (value.dtype, value.ndim, (flags := value.flags).c_contiguous, flags.f_contiguous, flags.writeable)
+            if type(value) is np.ndarray
+            else (type(value), _kinds(value))
+            if isinstance(value, tuple)
+            else type(value)
+            for value in values
+        ]
+    )
 
 
-class _CacheFiles:
-    """A file for each key, that is, for each processor type and each set of argument types.
-
-    Numba's own scheme numbers the files and lists them in an index, without a lock. If two processes write at once,
-    or one fails half way, the index points to another processor's code, or to an older source's, for good.
-    """
-
-    def __init__(self, stem: Path, edition: object) -> None:
-        self._stem, self._edition = stem, edition
-
-    def _path(self, key: object) -> Path:
-        return Path(f"{self._stem}.{hashlib.sha256(repr(key).encode()).hexdigest()[:16]}.nbc")
-
-    def load(self, key: object) -> object:
-        """None if the code has to be compiled."""
+def _load_or_compile(function: Any, types: tuple[Any, ...], options: dict[str, Any]) -> Any:
+    if numba.config.DISABLE_JIT:
+        raise BinpercError("binperc's loops only run compiled, and NUMBA_DISABLE_JIT is set: unset it")
+    if (folder := _folder(function, types, options)) and (dispatcher := _cached_in(folder, function, options)):
         try:
-            with self._path(key).open("rb") as file:
-                return pickle.load(file) if pickle.load(file) == (self._edition, key) else None
-        except Exception:  # it is missing, damaged, or another Numba's
-            return None
+            dispatcher.compile(types)
+        except Exception:  # the cache only saves time, so a damaged file or a full disk is no failure
+            shutil.rmtree(folder, ignore_errors=True)
+        if dispatcher.signatures:
+            return dispatcher
+    dispatcher = numba.njit(**options)(function)
+    dispatcher.compile(types)
+    return dispatcher
 
-    def save(self, key: object, code: object) -> None:
-        draft = Path(f"{self._stem}.{secrets.token_hex(8)}.part")
-        try:
-            draft.write_bytes(serialize.dumps((self._edition, key)) + serialize.dumps(code))
-            draft.replace(self._path(key))
-        finally:
-            draft.unlink(missing_ok=True)
+
+def _folder(function: Any, types: tuple[Any, ...], options: dict[str, Any]) -> Path | None:
+    """It lies where Numba would keep the function, by the user's settings. None if there is no such place."""
+    try:
+        usual = Path(numba.njit(cache=True)(function).stats.cache_path)
+    except RuntimeError:
+        return None
+    flags = sorted(options["fastmath"] or ())
+    fields = [getattr(kind, "fields", None) for kind in types]  # a named tuple's type doesn't print their names
+    recipe = compiled_in(function), function.__qualname__, types, fields, flags, _toolchain()
+    digest = hashlib.sha256(repr(recipe).encode()).hexdigest()[:20]
+    folder = usual / "binperc-compiled" / f"{llvmlite.binding.get_host_cpu_name()}-{digest}"
+    try:
+        os.utime(folder)
+    except OSError:
+        _remove_unused(folder.parent)
+    return folder
+
+
+def _toolchain() -> tuple[Any, ...]:
+    features = None
+    with suppress(RuntimeError):  # LLVM can't tell on every system
+        features = llvmlite.binding.get_host_cpu_features().flatten()
+    settings = [getattr(numba.config, name) for name in _SETTINGS]
+    return features, settings, sys.version, numba.__version__, llvmlite.__version__, np.__version__
+
+
+def _remove_unused(parent: Path) -> None:
+    with suppress(OSError):
+        for folder in parent.iterdir():
+            if folder.stat().st_mtime < time.time() - _SECONDS_KEPT:
+                shutil.rmtree(folder, ignore_errors=True)
+
+
+def _cached_in(folder: Path, function: Any, options: dict[str, Any]) -> Any:
+    """None if Numba would use another folder, as it does when this one can't be written."""
+    users_setting, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
+    try:
+        dispatcher = numba.njit(cache=True, **options)(function)
+    except RuntimeError:
+        return None
+    finally:
+        numba.config.CACHE_DIR = users_setting
+    return dispatcher if Path(dispatcher.stats.cache_path).is_relative_to(folder) else None
