@@ -1,3 +1,5 @@
+from itertools import product
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -6,6 +8,7 @@ from scipy.stats import binomtest
 
 import binperc as bp
 from binperc.experiments import censored, protocol
+from tests.experiments.made_up_runs import CROSSING, SCALE, SHAPES, table, transition
 
 ALPHAS = np.linspace(0.5, 0.9, 9)
 
@@ -22,17 +25,52 @@ def test_wilson_intervals_against_scipy():
         assert (row.low, row.high) == pytest.approx(binomtest(row.solved, row.samples).proportion_ci(0.9, "wilson"))
 
 
-def test_the_bootstrap_interval_covers_the_truth():
+def holds(found, truth):
+    return ((found["low"] <= truth) & (truth <= found["high"])).mean()
+
+
+@pytest.mark.parametrize(("seeds", "step"), [(5, 0.5), (8, 1), (30, 2), (100, 3), (100, 10)])
+def test_half_success_covers_the_crossing_on_any_grid(seeds, step):
     random = np.random.default_rng(0)
-    found = pd.concat(bp.half_success(nested(random, alphas=np.linspace(0.55, 0.85, 31))) for _ in range(40))
-    assert ((found["low"] <= 0.7) & (found["high"] >= 0.7)).mean() >= 0.85
-    assert (found["high"] - found["low"]).mean() < 0.06
+    runs = pd.concat(
+        transition(random, law, seeds=seeds, step=step, offset=offset, coupled=coupled, n=n)
+        for n, (law, offset, coupled) in enumerate(product(SHAPES.values(), np.arange(8) / 8, (True, False)))
+    )
+    assert holds(bp.half_success(runs), CROSSING) >= 0.92
+
+
+def test_on_a_fine_grid_the_interval_is_about_that_of_a_median():
+    random = np.random.default_rng(0)
+    runs = [transition(random, SHAPES["probit"], seeds=100, step=0.2, offset=0.3, coupled=True, n=n) for n in range(30)]
+    found = bp.half_success(pd.concat(runs))
+    of_a_median = 2 * 1.96 * np.sqrt(np.pi / 2 / 100) * SCALE
+    assert 0.95 < (found["high"] - found["low"]).mean() / of_a_median < 1.15
+
+
+def test_with_very_many_seeds_only_the_curve_between_two_points_is_in_doubt():
+    """From 0.8 to 0.1. A rate that falls geometrically crosses first, and a failure rate that rises so, last."""
+    solved = np.arange(20_000)[:, None] < [16_000, 2_000]
+    (row,) = bp.half_success(table(100, np.array([1.0, 2.0]), solved=solved), confidence=0.5).itertuples()
+    assert row.alpha_half == pytest.approx(1 + 3 / 7)
+    assert (row.low, row.high) == pytest.approx((1 + np.log(1.6) / np.log(8), 1 + np.log(2.5) / np.log(4.5)), abs=0.004)
+
+
+def test_two_coarse_grids_agree():
+    grids = [0.6, 0.7, 0.8, 0.9], [0.65, 0.75, 0.85, 0.95]
+    found = pd.concat(bp.half_success(nested(np.random.default_rng(0), 100, 0.78, 0.02, alphas=a)) for a in grids)
+    assert holds(found, 0.78) == 1
 
 
 def test_a_jump_between_two_points_is_not_taken_for_precision():
     (row,) = bp.half_success(nested(np.random.default_rng(0), centre=0.71, spread=1e-4)).itertuples()
-    assert row.low < 0.705
-    assert row.high > 0.745
+    assert (row.low, row.high) == pytest.approx((0.7, 0.75))
+
+
+@pytest.mark.parametrize(("last", "confidence", "advice"), [(2, 0.95, "widen the range"), (0, 0.999, "use more seeds")])
+def test_an_open_interval_says_what_would_close_it(last, confidence, advice):
+    runs = table(100, np.array([1.0, 2.0]), solved=np.arange(6)[:, None] < [6, last])
+    (row,) = bp.half_success(runs, confidence=confidence).itertuples()
+    assert (row.high, row.note.split(": ")[1]) == (np.inf, advice)
 
 
 def test_no_crossing_no_number():
@@ -56,6 +94,24 @@ def test_the_trend_with_size():
     assert fit.low < 0.65 < fit.high
     assert not bp.size_trend(runs[runs["n"] < 200])["supported"].item()
     assert bp.plot_runs(runs, "size.svg", kind="size").axes[0].get_xlabel() == "1/√N"
+
+
+@pytest.mark.parametrize(("seeds", "centre"), [(12, 0.88), (12, 2), (3, 0.7)], ids=["open", "no crossing", "few seeds"])
+def test_a_size_that_the_trend_leaves_out_is_named(seeds, centre):
+    random = np.random.default_rng(0)
+    runs = pd.concat(nested(random, 200, 0.65 + n**-0.5, n=n) for n in (100, 400, 1600))
+    (without,) = bp.size_trend(runs).itertuples()
+    (fit,) = bp.size_trend(pd.concat([runs, nested(random, seeds, centre, n=20)])).itertuples()
+    assert (fit.sizes, fit.limit, without.note) == (3, without.limit, "")
+    assert "N = 20 is left out" in fit.note
+
+
+def test_a_size_that_lacks_one_of_two_crossings_is_named_there():
+    runs = pd.concat(nested(np.random.default_rng(n), 30, 0.57, 0.01, n=n) for n in (50, 100, 200, 400))
+    runs = runs.assign(labels="planted", solved=runs["solved"] | ((runs["alpha"] > 0.82) & (runs["n"] > 50)))
+    falling, rising = bp.size_trend(runs).itertuples()
+    assert (falling.sizes, falling.note, rising.sizes) == (4, "", 3)
+    assert "N = 50 is left out" in rising.note
 
 
 def timed(law, budget):

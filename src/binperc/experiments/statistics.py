@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.optimize import isotonic_regression
 from scipy.special import chdtrc, ndtri
 
 from binperc.errors import InputError
+from binperc.experiments.crossing import crossing, crossing_interval
 from binperc.experiments.parameters import checked_parameter, laid_along, symbol, with_parameter_only
 from binperc.experiments.task import ERROR, TIME_LIMIT, UNSET
 from binperc.model.support import checks
@@ -21,7 +21,6 @@ PROBLEM = ["activation", "labels", "patterns", "noise", "field_noise", "overlap"
 METHOD = ["objective", "solver", "settings", "revision", "max_iterations"]
 SERIES = [*PROBLEM, *METHOD, "n"]
 
-_RESAMPLES = 1000
 _FEWEST_SEEDS = 5  # for a bootstrap interval
 _FEWEST_SIZES = 3  # a line through two can't be tested
 _CLEAR = 0.25  # a rate this far from ½ is on one side of a crossing; a nearer one may be there by chance
@@ -124,11 +123,12 @@ class _Half(NamedTuple):
 
 
 def half_success(runs: pd.DataFrame, *, along: str = "alpha", confidence: float = 0.95, seed: int = 0) -> pd.DataFrame:
-    """`alpha_half`, where a monotone fit to the success rate passes ½, with a bootstrap interval.
+    """`alpha_half`, where a monotone fit to the success rate passes ½, with an interval from `low` to `high`.
 
-    Whole seeds are resampled, because a seed's instances are nested across α. With a teacher, success returns above
-    the recovery threshold, so there is a "rising" `crossing` beside the "falling" one. Where the runs don't bracket
-    a crossing the value is NaN, and `note` says why. It also says how many failures were errors or time-outs.
+    The interval covers both the chance in the seeds and the unknown shape of the curve between two α, so it narrows
+    with more seeds and with a finer grid. With a teacher, success returns above the recovery threshold, so there is
+    a "rising" `crossing` beside the "falling" one. Where the runs don't bracket a crossing the value is NaN, and
+    `note` says why. It also says how many failures were errors or time-outs.
 
     `along` may name another parameter: one in the specs ("kappa", "delta", "gamma", "margin", "edge2"), or "n". The
     column is then `kappa_half` and so on, there is a row for each α and crossing, and `activation` is the family.
@@ -149,13 +149,13 @@ def half_success(runs: pd.DataFrame, *, along: str = "alpha", confidence: float 
         axis, solved = table.columns.to_numpy(float), table.to_numpy(float)
         rates = np.nanmean(solved, axis=0)
         slopes = _slopes(rates, series.get("labels") == "planted").items() if along == "alpha" else _any_slopes(rates)
-        for crossing, points in slopes:
-            if crossing:
+        for slope, points in slopes:
+            if slope:
                 half = _half(axis[points], solved[:, points], symbol(along), confidence, np.random.default_rng(seed))
             else:
                 half = _Half(note=f"the runs don't bracket half success: widen the range of {symbol(along)}")
             numbers = {"samples": len(solved), f"{along}_half": half.value, "low": half.low, "high": half.high}
-            found.append(series | {"crossing": crossing} | numbers | Mishaps.among(rows).columns(half.note))
+            found.append(series | {"crossing": slope} | numbers | Mishaps.among(rows).columns(half.note))
     return pd.DataFrame(found)
 
 
@@ -190,32 +190,20 @@ def _slopes(rates: Floats, may_rise: bool) -> dict[str, Indices]:
 def _half(axis: Floats, solved: Floats, name: str, confidence: float, random: np.random.Generator) -> _Half:
     """`solved` is by [seed, point of the axis], and NaN where there is no run. Success falls along the axis."""
     solved = solved[~np.isnan(solved).all(axis=1)]  # a seed may have run on another slope only
-    seeds, is_run, successes = len(solved), ~np.isnan(solved), np.nan_to_num(solved)
-    direction = axis[-1] - axis[0] or 1.0
-
-    def crossing(times_drawn: Floats, within_a_jump: float) -> float:
-        """Infinite, with the sign of the side on which it lies, if it is outside the points."""
-        counts = times_drawn @ is_run
-        x, weights = axis[counts > 0], counts[counts > 0]
-        fit = isotonic_regression((times_drawn @ successes)[counts > 0] / weights, weights=weights, increasing=False).x
-        if fit[0] <= 0.5 or fit[-1] >= 0.5:
-            return math.copysign(math.inf, direction * (fit[0] + fit[-1] - 1))
-        above, below = np.flatnonzero(fit > 0.5)[-1], np.flatnonzero(fit < 0.5)[0]
-        drop = fit[above] - fit[below]
-        # From all solved to none, the crossing may lie anywhere between the two points.
-        share = within_a_jump if drop == 1 else (fit[above] - 0.5) / drop
-        return float(x[above] + share * (x[below] - x[above]))
-
-    value = crossing(np.ones(seeds), 0.5)
-    if math.isinf(value):
+    if math.isinf(value := crossing(axis, solved)):
         return _Half(note=f"the runs don't bracket half success: add {'larger' if value > 0 else 'smaller'} {name}")
-    if seeds < _FEWEST_SEEDS:
+    if len(solved) < _FEWEST_SEEDS:
         return _Half(value, note=f"too few seeds for an interval: use {_FEWEST_SEEDS} or more")
-    shares, tail = np.full(seeds, 1 / seeds), (1 - confidence) / 2
-    draws = [crossing(random.multinomial(seeds, shares).astype(float), random.random()) for _ in range(_RESAMPLES)]
-    low, high = np.quantile(draws, [tail, 1 - tail], method="nearest")
-    note = "" if math.isfinite(high - low) else f"the interval runs past the last {name}: widen the range"
-    return _Half(value, low, high, note)
+    ends = crossing_interval(axis, solved, confidence, random)
+    # More points can't close a side on which all runs agree already.
+    is_unanimous = np.nanmin(solved[:, 0]) == 1, np.nanmax(solved[:, -1]) == 0
+    remedies = {
+        "use more seeds" if agree else "widen the range"
+        for end, agree in zip(ends, is_unanimous, strict=True)
+        if math.isinf(end)
+    }
+    note = f"the interval runs past the last {name}: {' and '.join(sorted(remedies))}" if remedies else ""
+    return _Half(value, min(value, *ends), max(value, *ends), note)
 
 
 class _Trend(NamedTuple):
@@ -228,8 +216,9 @@ class _Trend(NamedTuple):
 def size_trend(runs: pd.DataFrame, *, along: str = "alpha", confidence: float = 0.95) -> pd.DataFrame:
     """A weighted fit of `half_success` to `limit` + `slope`/√N, with an interval for the limit.
 
-    That form is an assumption. If there are under three sizes, or the points reject it, `supported` is false, the
-    limit is NaN, and `note` says why. `along` is as in `half_success`.
+    That form is an assumption. If under three sizes have a closed interval, or the points reject it, `supported` is
+    false, the limit is NaN, and `note` says why. `sizes` counts those that were fitted, and `note` names the others.
+    `along` is as in `half_success`.
 
     >>> import binperc as bp
     >>> runs = bp.sweep("sign", n=[21, 41], alpha=[0.3, 1.5], samples=5, max_iterations=50, workers=0)
@@ -239,27 +228,44 @@ def size_trend(runs: pd.DataFrame, *, along: str = "alpha", confidence: float = 
     series_columns(runs)
     if (along := checked_parameter(runs, along)) == "n":
         raise InputError("the trend with N is that of another parameter's half success: leave along out, or name one")
-    halves, z = half_success(runs, along=along), normal_quantile(confidence)
+    halves, z = half_success(runs, along=along, confidence=confidence), normal_quantile(confidence)
     found = []
-    for series, rows in each_series(
-        halves, [name for name in (*PROBLEM, *METHOD, "alpha", "crossing") if name in halves]
-    ):
-        usable = rows[np.isfinite(rows["high"] - rows["low"]) & (rows["high"] > rows["low"])]
-        trend, objection = _trend(usable, f"{along}_half", z)
-        numbers = {"sizes": len(usable), **trend._asdict(), "supported": not objection}
-        found.append(series | numbers | Mishaps.summed(rows).columns(objection))
+    for series, all_rows in each_series(halves, [name for name in (*PROBLEM, *METHOD, "alpha") if name in halves]):
+        for slope, rows in all_rows.groupby("crossing"):
+            usable = rows[has_closed_interval(rows)]
+            trend, objection = _trend(usable, f"{along}_half", z)
+            note = "; ".join(filter(None, [objection, _left_out(set(all_rows["n"]) - set(usable["n"]))]))
+            numbers = {"crossing": slope, "sizes": len(usable), **trend._asdict(), "supported": not objection}
+            found.append(series | numbers | Mishaps.summed(rows).columns(note))
     return pd.DataFrame(found)
 
 
+def has_closed_interval(halves: pd.DataFrame) -> pd.Series:
+    """For each row of `half_success`: whether `size_trend` fits it."""
+    return (halves["high"] - halves["low"]).between(0, math.inf, inclusive="neither")
+
+
+def _left_out(sizes: set[int]) -> str:
+    if not sizes:
+        return ""
+    listed = ", ".join(str(int(size)) for size in sorted(sizes))
+    return f"N = {listed} {'is' if len(sizes) == 1 else 'are'} left out, for want of a closed interval"
+
+
 def _trend(halves: pd.DataFrame, column: str, z: float) -> tuple[_Trend, str]:
-    """The fit, or else the objection to it. The intervals in `halves` are at 95%."""
-    if len(halves) < _FEWEST_SIZES:
+    """The fit, or else the objection to it. The intervals in `halves` are worth `z` standard errors on either side."""
+    if halves["n"].nunique() < _FEWEST_SIZES:
         return _Trend(), "it needs three sizes N with an interval each"
-    x, y = halves["n"].to_numpy(float) ** -0.5, halves[column].to_numpy(float)
-    standard_errors = (halves["high"] - halves["low"]).to_numpy(float) / (2 * normal_quantile(0.95))
-    (slope, limit), covariance = np.polyfit(x, y, 1, w=1 / standard_errors, cov="unscaled")
-    chi_squared = np.square((y - limit - slope * x) / standard_errors).sum()
-    if not chdtrc(len(halves) - 2, chi_squared) > SIGNIFICANCE:
+    if halves["n"].duplicated().any():
+        return _Trend(), "success passes ½ this way more than once at one N: keep the runs around one crossing"
+    size, y, low, high = (halves[name].to_numpy(float) for name in ("n", column, "low", "high"))
+    design = np.column_stack([np.ones_like(size), size**-0.5])
+    shares = np.linalg.pinv(design / (high - low)[:, None]) / (high - low)  # of each point in the limit and the slope
+    limit, slope = shares @ y
+    # An interval may be lopsided, so each side has its own error (Zou and Donner 2008).
+    down, up, misfit = y - low, high - y, design @ (limit, slope) - y
+    errors = np.maximum(np.where(misfit > 0, up, down), (high - low) / 2) / z
+    if not chdtrc(len(halves) - 2, np.square(misfit / errors).sum()) > SIGNIFICANCE:
         return _Trend(), "the points don't lie on a line in 1/√N"
-    spread = z * math.sqrt(covariance[1, 1])
-    return _Trend(limit, limit - spread, limit + spread, slope), ""
+    lowers, raises = np.sort([-shares[0] * down, shares[0] * up], axis=0)
+    return _Trend(limit, limit - math.hypot(*lowers), limit + math.hypot(*raises), slope), ""
