@@ -1,5 +1,6 @@
 """Line charts from a tidy table, which has a row a point: `panel`, `series`, `x`, `y`, and maybe `low` and `high`."""
 
+import itertools
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -9,6 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, NullFormatter, StrMethodFormatter
 
+from binperc.figures.measured import Series, mark_off_the_scale
 from binperc.figures.style import legend_below, new_figure
 
 Style = Mapping[str, Any]  # matplotlib's line properties; a label of None keeps the series out of the legend
@@ -31,13 +33,19 @@ def chart(title: str, panels: Sequence[Panel], table: pd.DataFrame, styles: Mapp
     free, axes = iter(places), places[0]
     for panel in panels:
         here = axes.inset_axes(panel.inset) if panel.inset else (axes := next(free))
-        for series, rows in table[table["panel"] == panel.name].groupby("series", sort=False):
-            _draw(here, rows, {"label": series, **styles[panel.name, str(series)]})
+        all_series = [
+            (rows, {"label": series, **styles[panel.name, str(series)]})
+            for series, rows in table[table["panel"] == panel.name].groupby("series", sort=False)
+        ]
+        _draw(here, all_series)
         size = 8 if panel.inset else 11
         here.set_xlabel(panel.x_label, fontsize=size, labelpad=1 if panel.inset else 4)
         here.set_ylabel(panel.y_label, fontsize=size, labelpad=1 if panel.inset else 4)
         here.set_title(panel.title, fontsize=size, parse_math=False)
         here.set(**panel.axes)
+        for rows, style in all_series:
+            if _is_measured(rows):
+                mark_off_the_scale(here, rows["x"], rows["y"], style["label"], style.get("color"))
         _tidy_ticks(here, table["x"][table["panel"] == panel.name])
         if panel.inset:
             here.tick_params(labelsize=7)
@@ -46,10 +54,18 @@ def chart(title: str, panels: Sequence[Panel], table: pd.DataFrame, styles: Mapp
     return figure
 
 
-def _draw(axes: Axes, rows: pd.DataFrame, style: dict[str, Any]) -> None:
-    axes.plot(rows["x"], rows["y"], **style)
-    if "low" in rows and rows["low"].notna().any():
-        axes.vlines(rows["x"], rows["low"], rows["high"], color=style.get("color"), lw=1, alpha=0.6)
+def _is_measured(rows: pd.DataFrame) -> bool:
+    return "low" in rows and bool(rows["low"].notna().any())
+
+
+def _draw(axes: Axes, all_series: list[tuple[pd.DataFrame, dict[str, Any]]]) -> None:
+    count, places = sum(_is_measured(rows) for rows, _ in all_series), itertools.count()
+    for rows, style in all_series:
+        if _is_measured(rows):
+            series = Series(axes, {name: style[name] for name in style if name != "label"}, next(places), count)
+            series.draw(rows["x"], rows["y"], (rows["low"], rows["high"]), label=style["label"])
+        else:
+            axes.plot(rows["x"], rows["y"], **style)
 
 
 def _tidy_ticks(axes: Axes, x: pd.Series) -> None:

@@ -8,7 +8,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, NullFormatter, StrMethodFormatter
 
-from binperc.figures.style import BLACK, GREY, legend_below, look, new_figure
+from binperc.figures.measured import Series
+from binperc.figures.style import BLACK, GREY, legend_below, look, measured_look, new_figure
 from binperc.model.support.arrays import Floats
 
 _MOST_BINS = 40
@@ -23,7 +24,8 @@ def inspection_figure(title: str, margins: Mapping[str, Floats], table: pd.DataF
     _draw_margins(histogram, margins)
     for index, name in enumerate(margins):
         values, errors = table[f"{name}_flatness"], table[f"{name}_flatness_error"]
-        flatness.errorbar(table["distance"], values, errors, label=name, lw=1.2, **look(index))
+        series = Series(flatness, measured_look(index), index, len(margins))
+        series.draw(table["distance"], values, (values - errors, values + errors), label=name)
     flatness.set(title="Flatness", ylabel="share of rows violated after random flips")
     flatness.set_ylim(bottom=0)
 
@@ -39,7 +41,7 @@ def inspection_figure(title: str, margins: Mapping[str, Floats], table: pd.DataF
         axes.xaxis.set_major_formatter(StrMethodFormatter("{x:g}"))
         axes.xaxis.set_minor_formatter(NullFormatter())
     for axes in histogram, flatness, entropy, share:
-        legend_below(axes)
+        legend_below(axes, 2)
     return figure
 
 
@@ -49,7 +51,8 @@ def _draw_margins(axes: Axes, margins: Mapping[str, Floats]) -> None:
     width = np.ptp(together) / min(_MOST_BINS, np.sqrt(len(together))) or 1.0
     bins = width * np.arange(np.floor(together.min() / width), np.floor(together.max() / width) + 2)
     for index, (name, depths) in enumerate(margins.items()):
-        axes.stairs(np.histogram(depths, bins)[0], bins, label=name, color=look(index)["color"], lw=1.5)
+        style = measured_look(index)
+        axes.stairs(np.histogram(depths, bins)[0], bins, label=name, color=style["color"], ls=style["ls"], lw=1.5)
     axes.axvline(0, color=BLACK, lw=0.8)
     axes.set(title="Margins", xlabel="depth of the field in its allowed set", ylabel="rows")
 
@@ -65,7 +68,8 @@ def _draw_entropies(
         axes.plot(distances, table["theory"] / unit, color=GREY, ls="--", marker=".", label=label)
     for index, name in enumerate(names):
         values, errors = table[f"{name}_entropy"] / unit, table[f"{name}_entropy_error"] / unit
-        axes.errorbar(distances, values, errors, label=name, lw=1.2, elinewidth=0.7, **look(index))
+        series = Series(axes, measured_look(index), index, len(names))
+        series.draw(distances, values, (values - errors, values + errors), label=name)
         if (missing := distances[values.isna()]).size:
             colour, full_height = look(index)["color"], axes.get_xaxis_transform()
             axes.vlines(missing, 0, 1, colour, transform=full_height, lw=6, alpha=0.2, label=f"{name}: no value")

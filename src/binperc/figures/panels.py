@@ -3,7 +3,7 @@
 import math
 import re
 import textwrap
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import pandas as pd
@@ -14,21 +14,19 @@ from binperc.errors import InputError
 from binperc.experiments.parameters import symbol
 from binperc.experiments.statistics import PROBLEM, SERIES, Mishaps, each_series
 from binperc.experiments.task import COLLISION, UNSET
-from binperc.figures.style import BLACK, given_axes, legend_below, look, new_figure
+from binperc.figures.measured import Series
+from binperc.figures.style import BLACK, LONGEST_LINE, given_axes, legend_below, measured_look, new_figure, note
 from binperc.model.patterns import PATTERN_KINDS
 
 GivenAxes = Axes | Sequence[Axes] | None
-DASHES: tuple[Any, ...] = ("-", "--", ":", "-.", (0, (6, 1.5, 1, 1.5, 1, 1.5)))
 
 _MOST_PANELS = 24
 _LONGEST_NAME = 60
-_LONGEST_LINE = 70  # characters that fit above or below a panel
-_LONGEST_IN_TWO_COLUMNS = 42  # characters of a legend's line
 
 
 class Line(NamedTuple):
     name: str
-    style: dict[str, Any]
+    series: Series
     rows: pd.DataFrame
 
     def label(self, remark: str = "") -> str:
@@ -47,27 +45,34 @@ class Panel(NamedTuple):
     is_users: bool  # the user's figure may have no room below the axes
 
     def theory_label(self, name: str) -> str:
-        """The theory isn't about a user's ensemble."""
-        return name if self.problem.get("patterns", "gaussian") in PATTERN_KINDS else f"{name}, if Gaussian"
+        return theory_label(name, [self.problem.get("patterns", "gaussian")])
 
     def note(self, text: str) -> None:
-        """A line of the legend that has no curve."""
-        self.axes.plot([], [], ls="", label=textwrap.fill(text, _LONGEST_LINE, max_lines=4))
+        note(self.axes, text)
 
     def cross_mishaps(self, x: str, y: str) -> None:
-        points = pd.concat(curve.rows for curve in self.curves)
-        marred = points[(points["errors"] + points["time_outs"] > 0) & points[y].notna()]
-        if not marred.empty:
-            label = "has errors or time-outs"
-            self.axes.plot(marred[x], marred[y], "x", color=BLACK, markersize=9, clip_on=False, label=label)
+        label: str | None = "has errors or time-outs"
+        for _, series, rows in self.curves:
+            if not (marred := rows[(rows["errors"] + rows["time_outs"] > 0) & rows[y].notna()]).empty:
+                series.overlay(marred[x], marred[y], marker="x", color=BLACK, markersize=9, clip_on=False, label=label)
+                label = None
 
     def add_legend(self) -> None:
         if self.is_users:
             for text in self.axes.legend(fontsize=8).get_texts():
                 text.set_parse_math(False)
         else:
-            lines = [line for label in self.axes.get_legend_handles_labels()[1] for line in label.splitlines()]
-            legend_below(self.axes, 2 if max(map(len, lines), default=0) <= _LONGEST_IN_TWO_COLUMNS else 1)
+            legend_below(self.axes)
+
+
+def theory_label(name: str, patterns: Iterable[str]) -> str:
+    """The theory isn't about a user's ensemble."""
+    return name if set(patterns) <= set(PATTERN_KINDS) else f"{name}, if Gaussian"
+
+
+def patterns_in_words(patterns: str) -> str:
+    """Empty for the usual ones."""
+    return {"gaussian": "", "binary": "±1 patterns"}.get(patterns, f"patterns {patterns}")
 
 
 def axis_label(along: str) -> str:
@@ -76,12 +81,19 @@ def axis_label(along: str) -> str:
 
 def problem_columns(table: pd.DataFrame, along: str) -> list[str]:
     """What tells one panel from another. Along any other parameter, α is part of the problem."""
-    return [column for column in (*PROBLEM, "alpha", "score") if column in table and column != along]
+    return [column for column in (*PROBLEM, "alpha", "score", "measure") if column in table and column != along]
+
+
+def _panel_count(table: pd.DataFrame, along: str) -> int:
+    return sum(1 for _ in each_series(table, problem_columns(table, along)))
+
+
+def has_room(table: pd.DataFrame, along: str, ax: GivenAxes) -> bool:
+    return _panel_count(table, along) <= (_MOST_PANELS if ax is None else len(given_axes(ax)[1]))
 
 
 def require_room(table: pd.DataFrame, along: str, ax: GivenAxes) -> None:
-    count = sum(1 for _ in each_series(table, problem_columns(table, along)))
-    if count > _MOST_PANELS:
+    if (count := _panel_count(table, along)) > _MOST_PANELS:
         choice = "activations" if along == "alpha" else "values of α"
         raise InputError(f"{count} problems are too many for one figure: choose up to {_MOST_PANELS} {choice}")
     if ax is not None and (given := len(given_axes(ax)[1])) < count:
@@ -95,7 +107,8 @@ def panels(
     require_room(table, along, ax)
     problems = sorted(each_series(table, problem_columns(table, along)), key=lambda p: p[0].get("labels") == "planted")
     if ax is None:
-        columns = min(len(problems), 2 if len(problems) == 4 else 3)
+        in_pairs = len(problems) == 4 or ("measure" in table and table["measure"].nunique() == 2)
+        columns = min(len(problems), 2 if in_pairs else 3)
         figure, all_axes = new_figure(math.ceil(len(problems) / columns), columns, title, width=6.2, height=5.0)
         for unused in all_axes[len(problems) :]:
             unused.remove()
@@ -105,8 +118,11 @@ def panels(
     found = []
     for axes, (problem, rows) in zip(all_axes, problems, strict=False):
         axes.set_title(_problem_in_words(problem, are_collisions(rows)), fontsize=11, parse_math=False)
-        named = _named(rows, [column for column in curve_columns if column in rows and column != along])
-        curves = [Line(name, look(looks.setdefault(name, len(looks))), part) for name, part in named]
+        named = list(_named(rows, [column for column in curve_columns if column in rows and column != along]))
+        curves = [
+            Line(name, Series(axes, measured_look(looks.setdefault(name, len(looks))), place, len(named)), part)
+            for place, (name, part) in enumerate(named)
+        ]
         found.append(Panel(axes, problem, curves, is_users=ax is not None))
     return figure, found
 
@@ -127,10 +143,10 @@ def _problem_in_words(problem: dict[str, Any], of_collisions: bool) -> str:
     parts = [
         problem.get("activation", ""),
         "collisions" if of_collisions else {"planted": "planted", "": ""}.get(labels, f"storage, {labels} labels"),
-        {"gaussian": "", "binary": "±1 patterns"}.get(patterns, f"patterns {patterns}"),
+        patterns_in_words(patterns),
         *(f"{symbol(name)} = {value:g}" for name, value in set_numbers(problem).items()),
     ]
-    return textwrap.fill(", ".join(filter(None, parts)), _LONGEST_LINE, max_lines=2)
+    return textwrap.fill(", ".join(filter(None, parts)), LONGEST_LINE, max_lines=2)
 
 
 def _named(rows: pd.DataFrame, columns: list[str]) -> Iterator[tuple[str, pd.DataFrame]]:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,21 +11,22 @@ from matplotlib.figure import Figure
 from numpy.lib.stride_tricks import sliding_window_view
 
 from binperc.errors import InputError
-from binperc.experiments.statistics import SERIES, each_series
+from binperc.experiments.statistics import SERIES, Mishaps, each_series
+from binperc.experiments.task import UNSET
+from binperc.figures.measured import Series, mark_off_the_scale
+from binperc.figures.panels import patterns_in_words, theory_label
+from binperc.figures.regions import Region, regions
 from binperc.figures.style import (
     BLUE,
-    EASY,
     GREY,
-    HARD,
     INK,
-    NO_SOLUTIONS,
     RED,
     THRESHOLD_LINES,
-    UNDECIDED,
     given_axes,
     legend_below,
     look,
     new_figure,
+    note,
 )
 from binperc.model.support.arrays import Floats
 
@@ -46,13 +47,6 @@ _ROOM_FOR_A_NAME, _LETTER_WIDTH = 0.045, 0.015  # of the panel's height and widt
 _PLACES = 101  # across the panel, at which a name is tried
 
 
-class _Region(NamedTuple):
-    name: str
-    colour: str
-    low: Floats
-    high: Floats
-
-
 def phase_figure(
     table: pd.DataFrame, title: str, reach: pd.DataFrame | None, ax: Axes | Sequence[Axes] | None
 ) -> Figure:
@@ -69,6 +63,10 @@ def phase_figure(
         measured = None if reach is None else reach[reach["labels"] == kind]
         axes.set_title(_TITLES[kind], fontsize=11)
         _panel(axes, values, rows, measured, planted=kind == "planted")
+        if kind == kinds[-1]:
+            for absent in (other for other in _TITLES if other in has_values and other not in kinds):
+                note(axes, f"No panel for {absent} labels: {_left_out(table[table['labels'] == absent])}")
+        legend_below(axes)
     return figure
 
 
@@ -84,27 +82,45 @@ def _panel(axes: Axes, values: pd.DataFrame, rows: pd.DataFrame, reach: pd.DataF
     x = values.index.to_numpy(float)
     floor, ceiling = np.full(len(x), bottom), np.full(len(x), _FAR_ABOVE * top)
     heights = {str(key): np.clip(values[key].to_numpy(), floor, ceiling) for key in values}
+    axes.margins(x=0.02)
+    axes.set_ylim(bottom, top)
 
     others = [key for key in values if key not in THRESHOLD_LINES]
+    patterns = reach["patterns"] if reach is not None and "patterns" in reach else []
     for key, named in rows.groupby("key", sort=False):
+        if named["value"].isna().all():
+            note(axes, _left_out(named))
+            continue
         style = THRESHOLD_LINES.get(str(key)) or {"color": GREY, "lw": 1, "ls": _OTHER_DASHES[others.index(key) % 5]}
-        label = str(named["name"].iloc[0])
-        if "standing" in named and named["standing"].nunique() == 1:
-            label += f" ({named['standing'].dropna().iloc[0]})"
+        label = theory_label(_threshold_in_words(named), patterns)
         axes.plot(x, heights[str(key)], marker="" if is_one_point else ".", ms=4, label=label, **style)
-    if (gaps := values.isna().any(axis=1).to_numpy()).any():
+        mark_off_the_scale(axes, named["parameter"], named["value"], named["name"].iloc[0], style["color"])
+    if (gaps := values.dropna(axis=1, how="all").isna().any(axis=1).to_numpy()).any():
         label = "a threshold is missing: the table says why"
         along_the_bottom: dict[str, Any] = {"transform": axes.get_xaxis_transform(), "clip_on": False}
         axes.plot(x[gaps], np.zeros(gaps.sum()), "x", color=RED, label=label, **along_the_bottom)
     if reach is not None:
         _draw_reach(axes, reach)
-    axes.margins(x=0.02)
-    axes.set_ylim(bottom, top)
 
-    for region in (_planted_regions if planted else _storage_regions)(heights, floor, ceiling):
-        axes.fill_between(x, region.low, np.maximum(region.low, region.high), color=region.colour, lw=0, zorder=0)
-        _name(axes, x, region, list(heights.values()))
-    legend_below(axes, 2 if max(map(len, axes.get_legend_handles_labels()[1]), default=0) < 45 else 1)
+    for region in regions(heights, planted=planted):
+        low, high = np.clip(region.low, floor, ceiling), np.clip(region.high, floor, ceiling)
+        axes.fill_between(x, low, np.maximum(low, high), color=region.colour, lw=0, zorder=0)
+        _name(axes, x, region, low, high, list(heights.values()))
+
+
+def _threshold_in_words(rows: pd.DataFrame) -> str:
+    """With its number of clones and its standing, where these are the same along the whole line."""
+    known = rows.dropna(subset="value")
+    words = str(known["name"].iloc[0])
+    for column, form in ("clones", ", m = {:g}"), ("standing", " ({})"):
+        if column in known and known[column].nunique(dropna=False) == known[column].nunique() == 1:
+            words += form.format(known[column].iloc[0])
+    return words
+
+
+def _left_out(rows: pd.DataFrame) -> str:
+    reasons = rows["reason"].dropna() if "reason" in rows else pd.Series()
+    return ": ".join([f"the {rows['name'].iloc[0]} is left out", *reasons.head(1)])
 
 
 def _scale(axes: Axes, values: pd.DataFrame, reach: pd.DataFrame | None) -> tuple[float, float]:
@@ -122,40 +138,7 @@ def _scale(axes: Axes, values: pd.DataFrame, reach: pd.DataFrame | None) -> tupl
     return 0.0, _HEADROOM * shown.max()
 
 
-def _storage_regions(heights: dict[str, Floats], floor: Floats, ceiling: Floats) -> list[_Region]:
-    """Only the limit says where it is easy. A gap says where it is hard."""
-    known = {key: height for key, height in heights.items() if not np.isnan(height).all()}
-    capacity, limit = known.get("capacity"), known.get("algorithmic_limit")
-    gaps = [height for key, height in known.items() if "gap" in key]
-    if capacity is None:
-        if limit is None:
-            return []
-        return [_Region("easy", EASY, floor, limit), _Region("hard, or no solutions", HARD, limit, ceiling)]
-    if limit is not None:
-        below = [_Region("easy", EASY, floor, np.minimum(limit, capacity)), _Region("hard", HARD, limit, capacity)]
-    elif gaps:
-        gap = np.minimum(np.fmin.reduce(gaps), capacity)
-        below = [_Region("solutions exist, may be easy", UNDECIDED, floor, gap), _Region("hard", HARD, gap, capacity)]
-    else:
-        below = [_Region("solutions exist", UNDECIDED, floor, capacity)]
-    return [*below, _Region("no solutions", NO_SOLUTIONS, capacity, ceiling)]
-
-
-def _planted_regions(heights: dict[str, Floats], floor: Floats, ceiling: Floats) -> list[_Region]:
-    teacher, recovery = heights.get("teacher_threshold"), heights.get("recovery_threshold")
-    regions = []
-    if teacher is not None:
-        regions.append(_Region("other solutions hide the teacher", UNDECIDED, floor, teacher))
-        if recovery is None:
-            regions.append(_Region("only the teacher is left", NO_SOLUTIONS, teacher, ceiling))
-        else:
-            regions.append(_Region("hard to find the teacher", HARD, teacher, recovery))
-    if recovery is not None:
-        regions.append(_Region("easy for AMP", EASY, recovery, ceiling))
-    return regions
-
-
-def _name(axes: Axes, x: Floats, region: _Region, lines: list[Floats]) -> None:
+def _name(axes: Axes, x: Floats, region: Region, lower: Floats, upper: Floats, lines: list[Floats]) -> None:
     """Where its box has the most room between lines. The name of a thin region stands below it, with a pointer."""
     places = np.linspace(x[0], x[-1], _PLACES)
     axes.get_xlim()  # settles the limits, on which the transform depends
@@ -165,7 +148,7 @@ def _name(axes: Axes, x: Floats, region: _Region, lines: list[Floats]) -> None:
         shares: Floats = (axes.transScale + axes.transLimits).transform(points)[:, 1]
         return np.clip(shares, 0, 1)
 
-    low, high = in_panel(region.low), in_panel(region.high)
+    low, high = in_panel(lower), in_panel(upper)
     edges = np.sort([low, high, *(np.clip(np.nan_to_num(in_panel(line)), low, high) for line in lines)], axis=0)
     half_width = math.ceil(_PLACES * _LETTER_WIDTH * (len(region.name) + 2) / 2)
     under_box = sliding_window_view(edges, 2 * half_width + 1, axis=1)  # by [edge, place of the box, place within it]
@@ -191,14 +174,19 @@ def _favouring_the_middle(count: int) -> Floats:
 
 
 def _draw_reach(axes: Axes, halves: pd.DataFrame) -> None:
+    """The legend says what sets a series apart from the others, and from the problem that the thresholds are of."""
     columns = [name for name in (*SERIES, "crossing") if name in halves and name not in ("activation", "labels")]
-    for index, (series, rows) in enumerate(each_series(halves, columns)):
+    all_series = list(each_series(halves, columns))
+    for index, (series, rows) in enumerate(all_series):
         namesakes = halves[halves["solver"] == series["solver"]] if "solver" in series else halves
         words = [f"{series.get('solver', 'solver')} solves half".lstrip("_"), f"N = {series['n']}"]
-        telling = [name for name in columns if name not in ("solver", "n") and namesakes[name].nunique() > 1]
-        words += [f"{name} {str(series[name])[:30]}" for name in telling]
-        y = rows["alpha_half"]
-        bars = pd.concat([y - rows["low"], rows["high"] - y], axis=1).clip(lower=0).replace(math.inf, math.nan)
-        style: dict[str, Any] = look(index) | {"color": _REACH_COLOURS[index % len(_REACH_COLOURS)]}
-        label = f"measured: {', '.join(words)}"
-        axes.errorbar(rows["parameter"], y, bars.T.to_numpy(), ls="", capsize=2, label=label, zorder=3, **style)
+        words.append(patterns_in_words(series.get("patterns", "gaussian")))
+        if pd.notna(objective := series.get("objective")) and objective != UNSET["objective"]:
+            words.append(f"objective {objective}")
+        rest = [name for name in columns if name not in ("solver", "n", "patterns", "objective")]
+        words += [f"{name} {str(series[name])[:30]}" for name in rest if namesakes[name].nunique() > 1]
+        style = look(index) | {"color": _REACH_COLOURS[index % len(_REACH_COLOURS)], "zorder": 3}
+        label = "\n".join(filter(None, [f"measured: {', '.join(filter(None, words))}", str(Mishaps.summed(rows))]))
+        Series(axes, style, index, len(all_series)).draw(
+            rows["parameter"], rows["alpha_half"], (rows["low"], rows["high"]), label=label, joined=False
+        )

@@ -4,16 +4,19 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
 from binperc.experiments.parameters import symbol
-from binperc.experiments.statistics import METHOD
-from binperc.figures.panels import DASHES, GivenAxes, Panel, axis_label, panels, set_numbers
-from binperc.figures.style import GREY
+from binperc.experiments.statistics import METHOD, has_closed_interval
+from binperc.figures.panels import GivenAxes, Line, Panel, axis_label, has_room, panels, set_numbers
+from binperc.figures.style import DASHES, GREY
 
 Thresholds = Sequence[tuple[str, float]]  # by name. One that is NaN is only a note in the legend.
 Marks = Mapping[Any, Thresholds]  # by `mark_key`
+
+_MEASURES = {"cost": "iterations", "seconds": "seconds"}  # of time, by their columns
 
 
 def mark_key(problem: dict[str, Any]) -> tuple[Any, ...]:
@@ -27,13 +30,11 @@ def success_figure(
     """From `success_rates`, with a column for `along`."""
     figure, drawn = panels(rates, title, along, [*METHOD, "n"], ax)
     for panel in drawn:
-        axes = panel.axes
         for curve in panel.curves:
-            rows = curve.rows.sort_values(along)
-            axes.plot(rows[along], rows["rate"], label=curve.label(), **curve.style)
-            axes.fill_between(rows[along], rows["low"], rows["high"], color=curve.style["color"], alpha=0.13, lw=0)
+            rows = curve.rows
+            curve.series.draw(rows[along], rows["rate"], (rows["low"], rows["high"]), label=curve.label())
         panel.cross_mishaps(along, "rate")
-        axes.set(xlabel=axis_label(along), ylabel="share of runs solved", ylim=(-0.03, 1.03))
+        panel.axes.set(xlabel=axis_label(along), ylabel="share of runs solved", ylim=(-0.03, 1.03))
         _mark(panel, marks, vertical=True)
     return figure
 
@@ -47,48 +48,77 @@ def time_figure(
     along: str = "alpha",
     ax: GivenAxes = None,
 ) -> Figure:
-    """From `time_to_solution` and, along α, `fit_divergence`. A hollow point has censored runs."""
-    figure, drawn = panels(times, title, along, [*METHOD, "n"], ax)
+    """From `median_times` and, along α, `fit_divergence`. A hollow point has censored runs."""
+    figure, drawn = panels(_by_measure(times, along, ax), title, along, [*METHOD, "n"], ax)
     for panel in drawn:
-        axes = panel.axes
+        axes, measure = panel.axes, panel.problem["measure"]
         for curve in panel.curves:
-            rows = curve.rows.sort_values(along)
-            label = curve.label("" if fits is None else f": {_fit_in_words(curve.among(fits).iloc[0])}")
-            axes.plot(rows[along], rows["cost"], label=label, **curve.style)
-            censored = rows[rows["censored"] > 0]
-            axes.plot(censored[along], censored["cost"], ls="", markerfacecolor="white", **curve.style)
-        panel.cross_mishaps(along, "cost")
-        axes.set(xlabel=axis_label(along), ylabel="median iterations to a solution")
+            rows, censored = curve.rows, curve.rows[curve.rows["censored"] > 0]
+            curve.series.draw(rows[along], rows[measure], label=curve.label(_time_remark(curve, measure, fits)))
+            curve.series.overlay(censored[along], censored[measure], markerfacecolor="white")
+        panel.cross_mishaps(along, measure)
+        axes.set(xlabel=axis_label(along), ylabel=f"median {_MEASURES[measure]} to a solution")
         if axes.dataLim.y1 > 0:
             axes.set_yscale("log")
         _mark(panel, marks, vertical=True)
     return figure
 
 
-def _fit_in_words(fit: pd.Series) -> str:
+def _by_measure(times: pd.DataFrame, along: str, ax: GivenAxes) -> pd.DataFrame:
+    """The rows once for each measure. If the user's axes have room for one only, it is one that every solver has."""
+    measures = [*(["cost"] if times["counts_iterations"].any() else []), *(["seconds"] if "seconds" in times else [])]
+    table = pd.concat(times.assign(measure=measure) for measure in measures)
+    if has_room(table, along, ax):
+        return table
+    return times.assign(measure=measures[0 if times["counts_iterations"].all() else -1])
+
+
+def _time_remark(curve: Line, measure: str, fits: pd.DataFrame | None) -> str:
+    if measure == "cost" and not curve.rows["counts_iterations"].any():
+        return ": counts no iterations"
+    if curve.rows[measure].isna().all():
+        return ": no median, as half or more are unsolved"
+    if measure != "cost" or fits is None:
+        return ""
+    return _fit_in_words(curve.among(fits).iloc[0], "α_alg", "alpha_alg")
+
+
+def _fit_in_words(fit: pd.Series, name: str, column: str) -> str:
     if not fit["supported"]:
-        return "no supported fit"
-    return f"α_alg = {fit['alpha_alg']:.3f} ({fit['low']:.3f} to {fit['high']:.3f})"
+        return ": no supported fit"
+    return f": {name} = {fit[column]:.3f} ({fit['low']:.3f} to {fit['high']:.3f})"
 
 
 def trend_figure(
     halves: pd.DataFrame, trends: pd.DataFrame, marks: Marks, title: str, *, along: str = "alpha", ax: GivenAxes = None
 ) -> Figure:
-    """From `half_success` and `size_trend`."""
+    """From `half_success` and `size_trend`. A size whose interval isn't closed is hollow, and the legend names it."""
     figure, drawn = panels(halves, title, along, [*METHOD, "crossing"], ax)
     for panel in drawn:
         axes = panel.axes
         for curve in panel.curves:
-            rows = curve.rows
+            rows, fit = curve.rows, curve.among(trends).iloc[0]
             x, y = rows["n"] ** -0.5, rows[f"{along}_half"]
-            bars = pd.concat([y - rows["low"], rows["high"] - y], axis=1).clip(lower=0).replace(math.inf, math.nan)
-            axes.errorbar(x, y, bars.T.to_numpy(), ls="", capsize=3, label=curve.label(), **curve.style)
-            if (fit := curve.among(trends).iloc[0])["supported"]:
-                axes.plot([0, x.max()], [fit["limit"], fit["limit"] + fit["slope"] * x.max()], c=curve.style["color"])
+            is_open = y.notna() & ~has_closed_interval(rows)
+            remarks = [
+                _fit_in_words(fit, "limit", "limit"),
+                *_sizes(rows["n"][is_open], "hollow, with no closed interval, and left out of the fit"),
+                *_sizes(rows["n"][y.isna()], "left out, as the runs don't bracket half success"),
+            ]
+            curve.series.draw(x, y, (rows["low"], rows["high"]), label=curve.label("\n".join(remarks)), joined=False)
+            curve.series.overlay(x[is_open], y[is_open], markerfacecolor="white")
+            if fit["supported"]:
+                ends = np.array([0, x[y.notna()].max()])
+                style = curve.series.style
+                axes.plot(ends, fit["limit"] + fit["slope"] * ends, color=style["color"], ls=style["ls"])
         axes.set(xlabel="1/√N", ylabel=f"{symbol(along)} of half success")
         axes.set_xlim(left=0)
         _mark(panel, marks, vertical=False)
     return figure
+
+
+def _sizes(sizes: pd.Series, remark: str) -> list[str]:
+    return [f"N = {', '.join(map(str, sizes))}: {remark}"] if len(sizes) else []
 
 
 def _mark(panel: Panel, marks: Marks, *, vertical: bool) -> None:

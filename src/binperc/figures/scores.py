@@ -5,8 +5,8 @@ from matplotlib.figure import Figure
 
 from binperc.experiments.scores import SCORES
 from binperc.experiments.statistics import METHOD
-from binperc.figures.panels import DASHES, GivenAxes, Line, Panel, axis_label, panels
-from binperc.figures.style import GREY
+from binperc.figures.panels import GivenAxes, Line, Panel, axis_label, panels
+from binperc.figures.style import DASHES, GREY
 
 _FEWEST_FOR_A_SMOOTH_LINE = 8  # a theory with fewer points shows them
 
@@ -22,9 +22,8 @@ def score_figure(
     figure, drawn = panels(means, title, along, [*METHOD, "n"], ax)
     for panel in drawn:
         for curve in panel.curves:
-            rows = curve.rows.sort_values(along)
-            bars = [rows["mean"] - rows["low"], rows["high"] - rows["mean"]]
-            panel.axes.errorbar(rows[along], rows["mean"], bars, capsize=3, lw=1, label=_label(curve), **curve.style)
+            rows = curve.rows
+            curve.series.draw(rows[along], rows["mean"], (rows["low"], rows["high"]), label=_label(curve))
         panel.cross_mishaps(along, "mean")
         if not theory.empty:
             _draw_theory(panel, theory.merge(pd.DataFrame([panel.problem])), along)

@@ -10,10 +10,11 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from binperc.errors import InputError
+from binperc.experiments.parameters import laid_along, symbol, varying_parameters
 from binperc.experiments.statistics import half_success, is_noisy
 from binperc.experiments.task import COLLISION
 from binperc.figures.phases import phase_figure
-from binperc.figures.style import require_format, save_figure
+from binperc.figures.style import drawing, require_format, save_figure
 from binperc.files.paths import FileName
 from binperc.model import spec
 from binperc.reports.thresholds import AT_A_POINT, LIMITS, level_of
@@ -44,7 +45,8 @@ def plot_thresholds(
         require_format(path)
     table = _checked(table)
     reach = None if runs is None else _placed(half_success(runs), table)
-    figure = phase_figure(_worth_drawing(table), _title(table), reach, ax)
+    with drawing(ax):
+        figure = phase_figure(_worth_drawing(table), _title(table), reach, ax)
     if path is not None:
         save_figure(figure, path)
     return figure
@@ -56,7 +58,7 @@ def _checked(table: pd.DataFrame) -> pd.DataFrame:
     if absent := [name for name in _NEEDED if name not in table]:
         raise InputError(f"the table has no column {absent[0]!r}: give the one that thresholds returns")
     table = table[~table["key"].isin(AT_A_POINT)]
-    if "noise" in table and table["noise"][table["labels"] == "planted"].fillna(0).nunique() > 1:
+    if (_noises(table).nunique() > 1).any():
         raise InputError("the table mixes levels of noise: draw each on its own")
     if table["activation"].isna().all():
         raise InputError("the table has no thresholds to draw")
@@ -76,11 +78,20 @@ def _worth_drawing(table: pd.DataFrame) -> pd.DataFrame:
     return table.drop_duplicates(["parameter", "labels", "key"], keep="last")
 
 
+def _noises(table: pd.DataFrame) -> pd.DataFrame:
+    """Both kinds, for each planted row."""
+    return table[table["labels"] == "planted"].reindex(columns=["noise", "field_noise"]).fillna(0)
+
+
 def _title(table: pd.DataFrame) -> str:
-    specs = table["activation"].dropna().unique()
-    kinds = dict.fromkeys(one.partition(":")[0] for one in specs)
-    noise = f", with noise {table['noise'].max():g} in the teacher's labels" if is_noisy(table).any() else ""
-    return f"Phase diagram of {specs[0] if len(specs) == 1 else ', '.join(kinds)}, as N → ∞{noise}"
+    """It has the spec, without what varies."""
+    specs = table[["activation"]].dropna().drop_duplicates()
+    if varying := varying_parameters(specs):
+        specs = laid_along(specs, varying[0]).drop_duplicates("activation")
+    names = specs["activation"] if len(specs) <= _MOST_NAMED else specs["activation"].str.partition(":")[0].unique()
+    noises = [f"{symbol(str(name))} {size:g}" for name, size in _noises(table).max().items() if size > 0]
+    teacher = f"\nThe teacher has {' and '.join(noises)}" if noises else ""
+    return f"Phase diagram of {'; '.join(names)}, as N → ∞{teacher}"
 
 
 def _placed(halves: pd.DataFrame, table: pd.DataFrame) -> pd.DataFrame:

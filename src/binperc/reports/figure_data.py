@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from binperc.figures.charts import Panel, Style, chart
-from binperc.figures.style import save_figure
+from binperc.figures.style import drawing, save_figure
 from binperc.files.text.spreadsheet import save_table
 
 
@@ -48,7 +48,8 @@ class FigureData:
         )
 
     def save_picture(self, path: Path) -> Path:
-        save_figure(chart(self.title, self.panels, self.points, self._styles), path)
+        with drawing():
+            save_figure(chart(self.title, self.panels, self.points, self._styles), path)
         return path
 
     def save(self, folder: Path, name: str) -> list[Path]:

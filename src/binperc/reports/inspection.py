@@ -49,11 +49,13 @@ class Inspection:
 
     def figure(self) -> "Figure":
         from binperc.figures.inspection import inspection_figure
+        from binperc.figures.style import drawing
 
         instance = self.instance
         title = f"{instance.activation}, N = {instance.n}, α = {instance.alpha:.3g}"
         depths = {name: one.margins for name, one in self.around.items()}
-        return inspection_figure(title, depths, self.table.replace(-math.inf, math.nan), self.theory_margin)
+        with drawing():
+            return inspection_figure(title, depths, self.table.replace(-math.inf, math.nan), self.theory_margin)
 
 
 def inspect(

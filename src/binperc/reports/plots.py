@@ -7,6 +7,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from binperc.errors import InputError
+from binperc.experiments.durations import counts_iterations, median_times
 from binperc.experiments.parameters import (
     checked_parameter,
     laid_along,
@@ -14,13 +15,13 @@ from binperc.experiments.parameters import (
     varying_parameters,
     with_parameter_only,
 )
-from binperc.experiments.protocol import fit_divergence, time_to_solution
+from binperc.experiments.protocol import fit_divergence
 from binperc.experiments.scores import is_scored, mean_scores
 from binperc.experiments.statistics import half_success, series_columns, size_trend, success_rates
 from binperc.figures.panels import GivenAxes, require_room
 from binperc.figures.runs import success_figure, time_figure, trend_figure
 from binperc.figures.scores import score_figure
-from binperc.figures.style import require_format, save_figure
+from binperc.figures.style import drawing, require_format, save_figure
 from binperc.files.paths import FileName
 from binperc.model.support import checks
 from binperc.reports.predictions.run_marks import run_marks
@@ -52,13 +53,14 @@ def plot_runs(
 
     Args:
         kind: "solved" (`success_rates`), "score" (the mean margin, share of errors or distance), "time"
-            (`time_to_solution`) or "size" (`size_trend`). "success" is "score" if runs have an objective, and else
-            "solved".
+            (`time_to_solution`, beside a panel of seconds) or "size" (`size_trend`). "success" is "score" if runs have
+            an objective, and else "solved".
         thresholds: draw the theory too. The legend says why any of it is left out.
         along: a parameter, as in `half_success`. By default α; or the one that varies, if α doesn't.
-        algorithmic_limit: add it to the theory. It takes ten seconds or so, and several times that for each margin
-            or along another parameter.
-        ax: axes to draw on, or a list with one for each panel. Their figure is returned.
+        algorithmic_limit: add it to the theory. It takes some seconds, and several times that for each margin or
+            along another parameter.
+        ax: axes to draw on, or a list with one for each panel. Their figure is returned. If "time" gets one axes
+            for a problem it shows iterations, or seconds if a solver counts none.
 
     >>> import binperc as bp
     >>> runs = bp.sweep("sign", n=51, alpha=[1, 2], samples=3, objective="errors", max_iterations=50, workers=0)
@@ -96,7 +98,8 @@ def analyse(
     along, advice = _usual_parameter(runs, kind) if along is None else (checked_parameter(runs, along), "")
     runs = with_parameter_only(runs, along)
     draw = _scores if kind == "score" else _rates_or_times
-    found = draw(runs, _Request(kind, along, thresholds, limit, ax, advice))
+    with drawing(ax):
+        found = draw(runs, _Request(kind, along, thresholds, limit, ax, advice))
     if path is not None:
         save_figure(found.figure, path)
     return found
@@ -142,12 +145,12 @@ def _rates_or_times(runs: pd.DataFrame, request: _Request) -> Analysis:
     marked = run_marks(rates, along, limit=request.limit) if request.thresholds else {}
     if kind == "solved":
         summary = half_success(runs, along=along)
-        title = f"Success against {symbol(along)}, with 95% Wilson bands{request.advice}"
+        title = f"Success against {symbol(along)}, with 95% Wilson intervals{request.advice}"
         figure = success_figure(plotted, marked, title, along=along, ax=ax)
     elif kind == "time":
-        plotted = laid_along(time_to_solution(runs), along)
-        fits = fit_divergence(runs) if along == "alpha" else None
-        summary = plotted if fits is None else fits
+        plotted = laid_along(median_times(runs), along)
+        fits = fit_divergence(runs) if along == "alpha" and counts_iterations(runs) else None
+        summary = plotted if fits is None else _with_every_solver(fits, plotted, series_columns(runs))
         title = f"Time to solution; hollow points have unsolved runs{request.advice}"
         figure = time_figure(plotted, fits, marked, title, along=along, ax=ax)
     else:
@@ -155,3 +158,9 @@ def _rates_or_times(runs: pd.DataFrame, request: _Request) -> Analysis:
         title = f"Half success against size, with 95% intervals{request.advice}"
         figure = trend_figure(plotted, summary, marked, title, along=along, ax=ax)
     return Analysis(figure, plotted, summary, kind, along)
+
+
+def _with_every_solver(fits: pd.DataFrame, times: pd.DataFrame, series: list[str]) -> pd.DataFrame:
+    uncounted = times[~times["counts_iterations"]].groupby(series, dropna=False, as_index=False)
+    others = uncounted[["errors", "time_outs"]].sum().assign(supported=False, note="it counts no iterations to fit")
+    return fits if others.empty else pd.concat([fits, others], ignore_index=True)

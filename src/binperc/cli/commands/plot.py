@@ -14,8 +14,8 @@ def plot(
     kind: Annotated[
         str,
         Option(
-            help="solved (the share of runs), score (under an objective), time (to solution, with its fit) or size "
-            "(the trend with N). success is score if runs have an objective, and else solved."
+            help="solved (the share of runs), score (under an objective), time (iterations and seconds to a solution) "
+            "or size (the trend with N). success is score if runs have an objective, and else solved."
         ),
     ] = "success",
     along: Annotated[
@@ -27,7 +27,7 @@ def plot(
     activation: Annotated[list[str] | None, Option(metavar="SPEC", help="Only this one; repeat it for more.")] = None,
     thresholds: Annotated[bool, Option(help="Mark the theory's thresholds.")] = True,
     algorithmic_limit: Annotated[
-        bool, Option("--algorithmic-limit", help="Draw it too. It takes from ten seconds to a few minutes.")
+        bool, Option("--algorithmic-limit", help="Draw it too. It takes seconds, or minutes along a parameter.")
     ] = False,
     table: Annotated[Path | None, Option(metavar="FILE", help="Save the plotted numbers as CSV.")] = None,
     json: Json = False,

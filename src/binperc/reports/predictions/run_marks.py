@@ -18,7 +18,6 @@ from binperc.reports.predictions.collisions import EXISTENCE
 from binperc.reports.thresholds import LIMIT, MAIN, Question, each_row, is_slow, marks, name_of, threshold_rows
 from binperc.theory.collisions.threshold import collision_threshold
 
-_LEVEL = 4  # the highest lifted gap that is quick; it stands in for the limit
 _SLOW_TO_INVERT = ("overlap_gap", "planted_overlap_gap")  # a search for where they equal α would hold up every panel
 _WITH_NOISE = "no thresholds: none says when noisy labels can all be met. The objective 'teacher' has a theory"
 _ONLY_ALONG_ALPHA = "no thresholds: those of collisions are marked along α, and drawn by study --collisions"
@@ -74,8 +73,7 @@ def _as_note(name: str, alpha: float) -> tuple[str, float]:
 
 def _in_alpha(activation: str, labels: str, *, limit: bool) -> Thresholds:
     keys, planted = _keys(labels, limit), labels == "planted"
-    level = None if planted or limit else _LEVEL
-    rows = threshold_rows(spec.activation(activation), labels=_storage_labels(labels), level=level, only=keys)
+    rows = threshold_rows(spec.activation(activation), labels=_storage_labels(labels), only=keys)
     absent = [row for row in rows if row.key in keys and not math.isfinite(row.value)]
     return [*marks(rows, planted=planted), *(_left_out(row.key, row.reason or "it is infinite") for row in absent)]
 

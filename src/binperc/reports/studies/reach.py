@@ -7,11 +7,12 @@ import numpy as np
 import pandas as pd
 
 from binperc.errors import InputError
-from binperc.experiments.adaptive import on_the_last_slope, refine
+from binperc.experiments.adaptive import on_the_last_slope
 from binperc.experiments.statistics import half_success, success_rates
 from binperc.figures.reach import Mark, reach_figure
+from binperc.reports.edges import around_the_edge
 from binperc.reports.studies.study import DEFAULT_SOLVER, LARGEST_ALPHA, Bench, Findings, Study, cell, interval
-from binperc.reports.thresholds import MAIN, USUAL_LEVEL, Row, chosen_keys, marked_rows
+from binperc.reports.thresholds import MAIN, USUAL_LEVEL, Row, chosen_keys, level_of, marked_rows
 from binperc.solvers.message_passing.cooling import Cooling
 from binperc.solvers.message_passing.reinforced import AMP, RAMP
 from binperc.solvers.run import Solver
@@ -37,16 +38,15 @@ class ReachStudy(Study):
         grids, self._skipped = _grids(rows)
         if not grids:
             raise InputError(f"there is nothing to run: {'; '.join(self._skipped)}")
-        rate = _RATE_TIMES_BUDGET / self.settings.max_iterations
         papers: dict[str, dict[str, Solver]] = {
-            "storage": {"the paper's RAMP": RAMP(rate=rate, precision="float")},
+            "storage": {"the paper's RAMP": RAMP(rate=self._rate, precision="float")},
             "planted": {"the paper's AMP": AMP(precision="float")},
         }
 
         def run_series(part: str, name: str, solver: Solver) -> pd.DataFrame:
             """Each solver has its own edge, and its runs go there."""
             options = {"solvers": {name: solver}} | ({"planted": True, "labels": None} if part == "planted" else {})
-            runs = refine(bench.runner(f"{part}: {name}", **options), grids[part], _ROUNDS[part])
+            runs = around_the_edge(bench.runner(f"{part}: {name}", **options), grids[part], _ROUNDS[part])
             if not (edge := on_the_last_slope(runs, _POINTS_AT_AN_EDGE)):
                 return runs
             samples = _TIMES_AT_AN_EDGE * self.settings.samples
@@ -59,9 +59,15 @@ class ReachStudy(Study):
     def conclude(self, runs: pd.DataFrame, shown: list[Row], slow: list[list[Row]]) -> Findings:
         storage, planted = (_marks(marked_rows(shown, planted=planted)) for planted in (False, True))
         title = f"The regions for N → ∞, and how far solvers get at N = {self.settings.n}\n{self.method}; 95% bars"
+        if (runs["labels"] != "planted").any():
+            title += f"; RAMP at the rate {self._rate:.2g}"
         reach = half_success(runs).sort_values("labels", key=lambda labels: labels == "planted", kind="stable")
         figure = reach_figure(success_rates(runs), reach, storage, planted, title)
-        return Findings(figure, {"reach": reach}, _lines(reach), self._skipped)
+        return Findings(figure, {"reach": reach}, _lines(reach), self._skipped, ["reach"])
+
+    @property
+    def _rate(self) -> float:
+        return _RATE_TIMES_BUDGET / self.settings.max_iterations
 
     @property
     def method(self) -> str:
@@ -70,7 +76,8 @@ class ReachStudy(Study):
 
 
 def _marks(rows: list[Row]) -> dict[str, Mark]:
-    return {row.key: Mark(row.name, row.value, row.record()["standing"]) for row in rows}
+    """A lifted level doesn't stand in for the limit."""
+    return {row.key: Mark(row.name, row.value, row.record()["standing"]) for row in rows if not level_of(row.key)}
 
 
 def _lines(reach: pd.DataFrame) -> list[list[str]]:

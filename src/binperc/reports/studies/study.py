@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from binperc.experiments.pools import Pool
 from binperc.experiments.store import Store, open_store
 from binperc.experiments.sweep import errors_in_words, execute, plan
-from binperc.figures.style import save_figure
+from binperc.figures.style import drawing, save_figure
 from binperc.files.paths import make_folder
 from binperc.files.text.spreadsheet import save_table
 from binperc.model.activations import Activation
@@ -134,7 +134,8 @@ def conduct(
         progress("the slow theory")(0, 1)
         last = [row for _, answer in coming_limits for row in answer]
         slow = [answer for _, answer in sorted(coming_theory, key=lambda placed: placed[0])]
-    findings = study.conclude(runs, first + last, slow)
+    with drawing():
+        findings = study.conclude(runs, first + last, slow)
     if errors := errors_in_words(runs):
         findings = findings._replace(remarks=[*findings.remarks, errors])
     return Report(first, last, findings, _save(findings, runs, first + last, folder))
