@@ -6,15 +6,17 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.special import ndtri
 
 import binperc as bp
 from binperc.cli.main import main
-from binperc.reports.papers import claims, claims_lifting, claims_solvers, phase_diagrams, threshold_figures
+from binperc.reports.papers import claims, claims_lifting, phase_diagrams, threshold_figures
 from binperc.reports.papers.claim import Claim, ClaimVerdict, decided
 from binperc.reports.papers.claims import ALL_CLAIMS
 from binperc.reports.papers.grids import Grids
-from binperc.reports.papers.simulated_figures import RateSearches, rate_searches
+from binperc.reports.papers.simulated_figures import rate_searches
 from binperc.reports.papers.simulator import Simulator
+from binperc.reports.papers.wave_and_wedge import wave_gap
 from binperc.reports.reproduce import FIGURES_AND_TABLES
 
 AGREES, DIFFERS, UNDECIDED = ClaimVerdict.AGREES, ClaimVerdict.DIFFERS, ClaimVerdict.UNDECIDED
@@ -43,7 +45,7 @@ def expected_verdict(claim):
 
 
 @pytest.mark.parametrize("claim", ALL_CLAIMS, ids=lambda claim: claim.source)
-def test_each_claim_has_its_documented_verdict(claim, tiny_simulator):
+def test_each_claim_has_its_documented_verdict(claim, tiny_simulator, quick_limit):
     found = claim.judge(tiny_simulator)
     assert found.verdict is expected_verdict(claim), found.evidence
     if claim.runs_of:
@@ -87,28 +89,62 @@ def test_a_lifting_claim_notices_a_wrong_theory(monkeypatch, name, words, change
     assert claim_that(words).judge(sized()).verdict is DIFFERS
 
 
-def fit_to(log_time):
-    """Of made-up runs, for which the least RS gap is 0.7."""
-    alphas = np.repeat([0.2, 0.3, 0.4, 0.45, 0.5], 8)
-    times = np.exp(log_time(alphas) + np.tile([-0.1, 0.1], 20))
-    runs = pd.DataFrame({"activation": "sign", "solver": "x", "n": 4000, "alpha": alphas, "solved": True})
-    return bp.fit_divergence(runs.assign(iterations=times, seed=range(40))).assign(delta=1.0, gap=0.7, reached=0.5)
+@dataclasses.dataclass(frozen=True)
+class World:
+    """Laws for made-up runs of the paper's size. By default they are what the paper says."""
+
+    edge_at_1_5: float = 1.0  # α_alg, as a share of the gap
+    edge_at_smaller_delta: float = 0.8
+    diverges: bool = True  # or else log T is level, and then jumps
+    exponent: float = 1.0  # T ∝ r^−exponent
+    amp_needs: float = 1.0  # times the recovery threshold
+
+    def simulator(self):
+        world = self
+
+        class MadeUp(Simulator):
+            def run(self, name, runs):
+                outcome = world.recovery if name == "fig8" else world.rate_search
+                return pd.DataFrame(dataclasses.asdict(task) | outcome(task) for task, _ in runs)
+
+        return MadeUp(None, None, True, None, None)
+
+    def rate_search(self, task):
+        delta = bp.activation(task.activation).delta
+        edge = wave_gap(delta, None, "rs").value * (self.edge_at_1_5 if delta == 1.5 else self.edge_at_smaller_delta)
+        left = max(1 - task.alpha / edge, 1e-9)
+        typical = 2 / left if self.diverges or left < 0.2 else 3 if left > 0.3 else 8
+        log_time, most = typical + 0.2 * ndtri((task.seed + 0.5) / 80), 9.5
+        time, solved = np.exp(min(log_time, most)), log_time < most
+        spent = {"iterations": time, "rate_iterations": time, "rate": time ** (-1 / self.exponent)}
+        return spent | {"solved": solved, "violations": int(not solved)}
+
+    def recovery(self, task):
+        return {"teacher_overlap": float(task.alpha > self.amp_needs * 3.36)}  # the threshold at γ = 0.7
 
 
-def test_the_claims_of_figure_5_follow_the_fits(monkeypatch):
-    def verdicts(*fits):
-        searches = RateSearches(None, pd.concat(fits, ignore_index=True))
-        monkeypatch.setattr(claims_solvers, "rate_searches", lambda _: searches)
-        return [claim_that(words).judge(sized()).verdict for words in ("T_sol is compatible", "for δ < 1.5")]
+@pytest.mark.parametrize(
+    ("world", "verdicts"),
+    [
+        (World(), [AGREES] * 5),
+        (World(edge_at_1_5=0.9, edge_at_smaller_delta=1.1, exponent=2, amp_needs=1.5), [AGREES] + [DIFFERS] * 4),
+        (World(diverges=False, amp_needs=0.7), [DIFFERS, UNDECIDED, UNDECIDED, AGREES, DIFFERS]),
+    ],
+)
+def test_runs_of_the_papers_size_decide_each_simulated_claim(world, verdicts, quick_limit):
+    simulator = world.simulator()
+    found = [claim.judge(simulator) for claim in ALL_CLAIMS if claim.runs_of]
+    assert [one.verdict for one in found] == verdicts, found
 
-    below_the_gap = fit_to(lambda alpha: 1 / (0.6 - alpha))
-    assert verdicts(below_the_gap) == [AGREES, AGREES]
-    assert verdicts(fit_to(lambda alpha: 3 / (0.8 - alpha))) == [AGREES, DIFFERS]
-    assert verdicts(below_the_gap, fit_to(lambda alpha: np.where(alpha < 0.35, 3, 9))) == [DIFFERS, UNDECIDED]
+
+def test_another_n_is_run_and_named():
+    simulator = dataclasses.replace(sized(), n=300)
+    assert {task.n for task, _ in simulator.plan("fig8", "sign", alpha=1)} == {300}
+    assert simulator.caption("fig8") == "N = 300, 20 samples: reduced from the paper's N = 5000, 20 samples"
 
 
 @pytest.mark.parametrize("name", [name for name in FIGURES_AND_TABLES if name != "claims" and "phases" not in name])
-def test_each_figure_is_drawn(name, tiny_simulator):
+def test_each_figure_is_drawn(name, tiny_simulator, quick_limit):
     figure = FIGURES_AND_TABLES[name](Grids(most_points=1) if name in ("reach", "lifting") else DRAFT, tiny_simulator)
     drawn = figure.points[np.isfinite(figure.points["y"])]
     assert set(drawn["panel"]) == {panel.name for panel in figure.panels}
@@ -116,6 +152,9 @@ def test_each_figure_is_drawn(name, tiny_simulator):
     if name in ("fig5", "fig8", "reach"):
         assert "N = 60, 2 samples" in figure.title
         assert "reduced" in figure.title
+    if name == "reach":
+        limit = drawn.query("series == 'algorithmic limit (conjecture)'")
+        assert limit["y"].tolist() == [0.8 * bp.capacity(bp.SquareWave(delta)) for delta in limit["x"]] != []
 
 
 @pytest.mark.parametrize("name", ["phases-square-wave", "phases-symmetric"])

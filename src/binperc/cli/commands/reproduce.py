@@ -20,6 +20,7 @@ def reproduce(
     ] = None,
     out: Annotated[Path, Option(metavar="DIR", help="The folder for the results.")] = Path("reproduced"),
     full: Annotated[bool, Option("--full", help="Simulate at the paper's sizes, which takes hours.")] = False,
+    n: Annotated[int | None, Option(min=1, help="The number of weights in a simulation.")] = None,
     samples: Annotated[int | None, Option(min=1, help="Instances at each point of a simulation.")] = None,
     workers: Workers = None,
     scheduler: Scheduler = None,
@@ -52,7 +53,7 @@ def reproduce(
         open_store(make_folder(out) / "runs.db", create=True) as store,
         progress_bars() as bar,
     ):
-        simulator = Simulator(store, pool, full, samples, bar, workers)
+        simulator = Simulator(store, pool, full, samples, bar, workers, n)
         if full:
             hours = simulator.core_hours(wanted)
             say(f"the simulations need roughly {hours:.1f} core-hours in all; they resume if stopped")

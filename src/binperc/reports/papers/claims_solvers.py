@@ -1,11 +1,11 @@
 """Benedetti et al. 2025 on algorithms: section 3.3, figures 5 and 8, and appendix I."""
 
 import math
+from typing import Any
 
 import numpy as np
 from scipy.special import erfcx
 
-from binperc.experiments.protocol import time_to_solution
 from binperc.model.activations import ReversedWedge, SquareWave
 from binperc.model.ensembles import random_instance
 from binperc.model.instance import Instance
@@ -13,24 +13,26 @@ from binperc.model.support.arrays import Floats, signs
 from binperc.reports.papers.claim import Claims, Finding, decided, undecided, with_commas
 from binperc.reports.papers.simulated_figures import rate_searches, wedge_recoveries
 from binperc.reports.papers.simulator import Simulator
+from binperc.reports.thresholds import LIMIT, Question, threshold
 from binperc.solvers.message_passing.cooling import Cooling
 from binperc.solvers.message_passing.reinforced import AMP
 from binperc.solvers.solve import solve
-from binperc.theory.lifting.ladder import lifted_gap
 from binperc.theory.planted.recovery import recovery_threshold
 
 CLAIMS = Claims("Benedetti et al., ")
-_REJECTED = "the times don't follow"  # how `fit_divergence` begins its note where the data reject the form
+
+
+def _fit_in_words(fit: Any) -> str:
+    if fit["rejected"]:
+        return "the times reject that form"
+    return f"α_alg = {fit['low']:.3f} to {fit['high']:.3f}" if fit["supported"] else "the times don't settle α_alg"
 
 
 @CLAIMS.about("fig. 5a", "T_sol is compatible with exp(a/(α_alg − α))", "for all five δ", runs_of="fig5")
 def _divergence(simulator: Simulator) -> Finding:
     fits = rate_searches(simulator).fits
-    text = "; ".join(
-        f"δ = {fit['delta']:g}: " + (fit["note"].partition(":")[0] or f"α_alg = {fit['low']:.3f} to {fit['high']:.3f}")
-        for fit in fits.to_dict("records")
-    )
-    if fits["note"].str.startswith(_REJECTED).any():
+    text = "; ".join(f"δ = {fit['delta']:g}: {_fit_in_words(fit)}" for fit in fits.to_dict("records"))
+    if fits["rejected"].any():
         return decided(text, holds=False)
     return decided(text, holds=True) if fits["supported"].all() else undecided(text)
 
@@ -39,13 +41,14 @@ def _divergence(simulator: Simulator) -> Finding:
 def _no_shift(simulator: Simulator) -> Finding:
     fit, wave = rate_searches(simulator).fits.query("delta == 1.5").iloc[0], SquareWave(1.5)
     runs = simulator.run("fig5", simulator.plan("fig5", wave, alpha=round(fit["gap"], 3), solvers=Cooling()))
+    limit = threshold(Question.checked(wave, None), LIMIT)
     extrapolated = (
         f"{fit['low']:.3f} to {fit['high']:.3f}" if fit["supported"] else f"{fit['best_fit']:.3f}, unsupported"
     )
     text = (
         f"The paper's fit gives {extrapolated}, from runs that succeed up to {fit['reached']:.3f}. "
         f"At the gap, {fit['gap']:.3f}, the default solver solves {np.count_nonzero(runs['solved'])} of {len(runs)} "
-        f"(median violations: {runs['violations'].median():g}). Lifted level 5 gives {lifted_gap(wave, level=5):.3f}"
+        f"(median violations: {runs['violations'].median():g}). The algorithmic limit is {limit.value:.3f}"
     )
     return decided(text, holds=fit["low"] <= fit["gap"] <= fit["high"]) if fit["supported"] else undecided(text)
 
@@ -68,7 +71,7 @@ def _positive_shift(simulator: Simulator) -> Finding:
 
 @CLAIMS.about("app. I", "a smaller rate r reaches further, and takes about 1/r iterations", "T ∝ 1/r", runs_of="fig5")
 def _cost_of_a_rate(simulator: Simulator) -> Finding:
-    times = time_to_solution(rate_searches(simulator).runs).dropna(subset="r_opt")
+    times = rate_searches(simulator).times.dropna(subset="r_opt")
     if times["r_opt"].nunique() < 2:
         return undecided("A slope needs runs that were solved at two rates or more")
     slope = np.polyfit(-np.log(times["r_opt"]), np.log(times["t_sol"]), 1)[0]
@@ -80,8 +83,8 @@ def _cost_of_a_rate(simulator: Simulator) -> Finding:
 
 @CLAIMS.about("fig. 8", "AMP finds the teacher above the recovery threshold, and not below", "it does", runs_of="fig8")
 def _recovery(simulator: Simulator) -> Finding:
-    threshold = recovery_threshold(ReversedWedge(0.7)).value
-    alphas = [round(factor * threshold, 2) for factor in (0.8, 1.35)]
+    recovery = recovery_threshold(ReversedWedge(0.7)).value
+    alphas = [round(factor * recovery, 2) for factor in (0.8, 1.35)]
     below, above = wedge_recoveries(simulator, {0.7: alphas}).groupby("alpha")["solved"].mean()
     text = f"At γ = 0.7: {below:.0%} of runs at α = {alphas[0]}, and {above:.0%} at {alphas[1]}"
     return decided(text, holds=below < 0.25 and above > 0.75)

@@ -7,11 +7,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from binperc.experiments.adaptive import refine
 from binperc.experiments.statistics import half_success
 from binperc.figures.style import save_figure
 from binperc.files.text.spreadsheet import save_table
 from binperc.reports.diagram import plot_thresholds
+from binperc.reports.edges import around_the_edge
 from binperc.reports.papers.grids import Grids
 from binperc.reports.papers.simulator import Simulator
 from binperc.reports.threshold_table import thresholds
@@ -56,7 +56,7 @@ def phase_diagram(family: str, grids: Grids, simulator: Simulator) -> PhaseDiagr
         def run_at(alphas: list[float]) -> pd.DataFrame:
             return simulator.run(name, simulator.plan(name, activation, alpha=alphas, max_iterations=_ITERATIONS))
 
-        return refine(run_at, limit * _FIRST_TRIES, _ROUNDS)
+        return around_the_edge(run_at, limit * _FIRST_TRIES, _ROUNDS)
 
     limits = table[(table["key"] == LIMIT) & table["value"].notna()]
     return PhaseDiagram(table, pd.concat(map(runs_near, limits["activation"], limits["value"]), ignore_index=True))

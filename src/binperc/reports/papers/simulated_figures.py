@@ -7,32 +7,39 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy.special import chdtrc
 
-from binperc.experiments.adaptive import refine
+from binperc.errors import ConvergenceError
+from binperc.experiments.censored import censored_regression
 from binperc.experiments.protocol import fit_divergence, time_to_solution
-from binperc.experiments.statistics import half_success, success_rates
+from binperc.experiments.statistics import SIGNIFICANCE, half_success, success_rates
 from binperc.figures.charts import Panel
-from binperc.figures.style import BLACK, GREEN, GREY, look
+from binperc.figures.style import BLACK, GREEN, GREY, look, measured_look
 from binperc.model.activations import ReversedWedge, SquareWave
+from binperc.reports.edges import around_the_edge
 from binperc.reports.figure_data import FigureData
 from binperc.reports.papers.grids import Grids, steps
 from binperc.reports.papers.simulator import Simulator
 from binperc.reports.papers.wave_and_wedge import GAMMA_STAR, at_deltas, wave_gap
+from binperc.reports.threshold_table import thresholds
+from binperc.reports.thresholds import LIMIT
 from binperc.solvers.message_passing.cooling import Cooling
 from binperc.solvers.message_passing.reinforced import AMP, RAMP, RateSearch
 from binperc.solvers.run import Solver
-from binperc.theory.lifting.ladder import lifted_gap
 from binperc.theory.planted.recovery import recovery_threshold
 from binperc.theory.storage.capacity import capacity
 
 _FIG5_DELTAS = (1.5, 1.2, 1.1, 1.0, 0.6)
 _STEPS_TO_THE_GAP = 24
+_FITTED_POINTS = 5  # the last α at which anything was solved
 _AMP_ITERATIONS = 200
 
 
 class RateSearches(NamedTuple):
     runs: pd.DataFrame
-    fits: pd.DataFrame  # a row a δ: the paper's fit, the least RS `gap`, and the α `reached` by most runs
+    times: pd.DataFrame
+    # A row a δ: the paper's fit, whether the times have `rejected` it, the least RS `gap`, and the α `reached` by most.
+    fits: pd.DataFrame
 
 
 @lru_cache(maxsize=1)
@@ -40,10 +47,27 @@ def rate_searches(simulator: Simulator) -> RateSearches:
     """What figure 5 and its claims share."""
     gaps = {delta: wave_gap(delta, None, "rs").value for delta in _FIG5_DELTAS}
     runs = _run_until_half_fail(simulator, gaps)
-    fits = fit_divergence(runs, charge_search=False).set_index("activation").loc[[str(SquareWave(d)) for d in gaps]]
+    fits = fit_divergence(runs, points=_FITTED_POINTS, charge_search=False)
+    fits = fits.set_index("activation").loc[[str(SquareWave(delta)) for delta in gaps]]
+    fits["rejected"] = [_reject(runs[runs["activation"] == one], fits["best_fit"][one]) for one in fits.index]
     rates = success_rates(runs)
     reached = rates[rates["rate"] > 0.5].groupby("activation")["alpha"].max()
-    return RateSearches(runs, fits.assign(delta=list(gaps), gap=list(gaps.values()), reached=reached).reset_index())
+    fits = fits.assign(delta=list(gaps), gap=list(gaps.values()), reached=reached).reset_index()
+    return RateSearches(runs, time_to_solution(runs), fits)
+
+
+def _reject(runs: pd.DataFrame, alpha_alg: float) -> bool:
+    """Whether a mean of its own at each α fits log T_sol significantly better than a/(α_alg − α) does."""
+    if math.isnan(alpha_alg):
+        return False
+    reached = np.unique(runs["alpha"][runs["solved"]])[-_FITTED_POINTS:]
+    runs = runs[runs["alpha"].isin(reached)]
+    alpha, log_time = runs[["alpha"]].to_numpy(float), np.log(runs["rate_iterations"].to_numpy(float).clip(1))
+    curve, free = (
+        censored_regression(design, log_time, runs["solved"].to_numpy(bool)).deviance
+        for design in (1 / (alpha_alg - alpha), (alpha == reached).astype(float))
+    )
+    return bool(chdtrc(len(reached) - 2, max(curve - free, 0)) < SIGNIFICANCE)
 
 
 def _run_until_half_fail(simulator: Simulator, gaps: dict[float, float]) -> pd.DataFrame:
@@ -78,8 +102,7 @@ def fig5(simulator: Simulator) -> FigureData:
         Panel("b", "δ", "Δα", "(b) least RS gap minus α_alg", {"ylim": (-0.3, 1.15)}, legend_columns=2),
         Panel("inset", "α", "1/log T_sol", axes={"ylim": (0, 0.45)}, inset=(0.13, 0.67, 0.83, 0.31)),
     )
-    runs, fits = rate_searches(simulator)
-    times = time_to_solution(runs)
+    _, times, fits = rate_searches(simulator)
     for index, fit in enumerate(fits.to_dict("records")):
         rows, name = times[times["activation"] == fit["activation"]], f"δ = {fit['delta']:g}"
         shown, censored = rows["mean_t_sol"].fillna(rows["t_sol"]), rows["censored"] > 0
@@ -121,7 +144,9 @@ def fig8(grids: Grids, simulator: Simulator) -> FigureData:
     at_fixed_alphas = {gamma: [2.0, 2.7, 3.5] for gamma in grids.steps(0.1, 1.9, 0.15)}
     rates = by_gamma(success_rates(wedge_recoveries(simulator, at_fixed_alphas)))
     for index, (alpha, rows) in enumerate(rates.groupby("alpha")):
-        figure.add("a", f"α = {alpha}", rows["gamma"], rows["rate"], (rows["low"], rows["high"]), **look(index))
+        figure.add(
+            "a", f"α = {alpha}", rows["gamma"], rows["rate"], (rows["low"], rows["high"]), **measured_look(index)
+        )
     near_the_threshold = {}
     for gamma in grids.of((0.2, 0.5, 0.7, 0.85, 1.45, 1.6, 1.9, 2.3)):
         threshold = recovery_threshold(ReversedWedge(gamma)).value
@@ -153,13 +178,16 @@ def reach(grids: Grids, simulator: Simulator) -> FigureData:
     )
     deltas = grids.of([0.6, 0.8, 1.0, 1.2, 1.5, 2.0, 3.0])
     dense = sorted({*deltas, *grids.of([*steps(0.6, 1.6, 0.1), 1.8, 2.0, 2.5, 3.0])})
-    level = grids.parametric_levels(5)[-1]
-    lifted = dict(zip(dense, at_deltas(dense, lambda wave: lifted_gap(wave, level=level)), strict=True))
+    progress = simulator.progress("reach thresholds")
+    found = thresholds("square-wave", over=dense, only=LIMIT, workers=simulator.workers, progress=progress)
+    if not (missing := found[found["value"].isna()]).empty:
+        raise ConvergenceError(f"the algorithmic limit would place the runs, but {missing['reason'].iloc[0]}")
+    limits = dict(zip(dense, found["value"], strict=True))
     figure.add("main", "capacity", dense, at_deltas(dense, capacity), color=BLACK)
     figure.add(
         "main", "RS overlap gap, best m", dense, [wave_gap(d, None, "rs").value for d in dense], color=GREY, ls="--"
     )
-    figure.add("main", f"lifted gap, level {level}", dense, list(lifted.values()), color=GREEN, ls="-.")
+    figure.add("main", "algorithmic limit (conjecture)", dense, found["value"], color=GREEN)
 
     def half_success_of(
         delta: float, solver: Solver, span: tuple[float, float], rounds: int, budget: int | None = None
@@ -168,20 +196,21 @@ def reach(grids: Grids, simulator: Simulator) -> FigureData:
             runs = simulator.plan("reach", SquareWave(delta), alpha=alphas, solvers=solver, max_iterations=budget)
             return simulator.run("reach", runs)
 
-        return half_success(refine(run_at, lifted[delta] * np.array(span), rounds)).assign(delta=delta)
+        return half_success(around_the_edge(run_at, limits[delta] * np.array(span), rounds)).assign(
+            delta=delta, algorithmic_limit=limits[delta]
+        )
 
     ramp = RAMP(rate=simulator.size("reach").least_rate, precision="float")
     budget = round(1 / ramp.rate)
     tables = {
         f"default solver, {budget} iterations": pd.concat(
-            half_success_of(delta, Cooling(), (0.85, 1.02), 3, budget) for delta in deltas
+            half_success_of(delta, Cooling(), (0.86, 1.04), 3, budget) for delta in deltas
         ),
         f"the paper's RAMP, r = {ramp.rate:g}": pd.concat(
             half_success_of(delta, ramp, (0.25, 1.0), 5) for delta in deltas
         ),
     }
     for index, (name, table) in enumerate(tables.items()):
-        style = look(index) | ({"markerfacecolor": "none", "markersize": 7} if index else {})  # they may coincide
-        figure.add("main", name, deltas, table["alpha_half"], (table["low"], table["high"]), ls="", **style)
+        figure.add("main", name, deltas, table["alpha_half"], (table["low"], table["high"]), ls="", **look(index))
     figure.further_tables["halves"] = pd.concat(tables.values())
     return figure

@@ -30,7 +30,7 @@ class Size(NamedTuple):
 REDUCED = {
     "fig5": Size(600, 8, 5e-4),
     "fig8": Size(600, 8),
-    "reach": Size(500, 6, 1.6e-3),
+    "reach": Size(500, 6, 1e-3),
     "phases-square-wave": Size(1000, 6),
     "phases-symmetric": Size(500, 6),
 }
@@ -53,11 +53,12 @@ class Simulator:
     full: bool
     samples: int | None  # in place of the size's own
     progress: ProgressByName
-    workers: int | None = None  # for the thresholds of a phase diagram
+    workers: int | None = None  # for the thresholds along a family
+    n: int | None = None  # in place of the size's own
 
     def size(self, name: str) -> Size:
         size = (FULL if self.full else REDUCED)[name]
-        return size._replace(samples=self.samples or size.samples)
+        return size._replace(n=self.n or size.n, samples=self.samples or size.samples)
 
     def is_reduced(self, name: str) -> bool:
         size, full = self.size(name), FULL[name]
@@ -66,7 +67,7 @@ class Simulator:
     def caption(self, name: str) -> str:
         size = self.size(name)
         if name in _NOT_IN_THE_PAPER:
-            return str(size) if self.full else f"{size} (reduced size)"
+            return f"{size} (reduced size)" if self.is_reduced(name) else str(size)
         return f"{size}: reduced from the paper's {FULL[name]}" if self.is_reduced(name) else str(size)
 
     def plan(self, name: str, activation: Any, **options: Any) -> Plan:
