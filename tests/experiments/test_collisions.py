@@ -1,3 +1,4 @@
+import dataclasses
 import json
 import sys
 from pathlib import Path
@@ -9,7 +10,9 @@ import pytest
 import binperc as bp
 from binperc.cli.main import main
 from binperc.experiments.adaptive import close_in
-from binperc.reports.predictions.collisions import code_rate, existence_bound
+from binperc.reports import thresholds
+from binperc.reports.predictions.collisions import code_rate
+from binperc.reports.studies import study
 
 SMALL = {"n": 40, "samples": 3, "max_iterations": 30, "workers": 0, "objective": "collision"}
 
@@ -75,12 +78,35 @@ def test_what_is_no_collision_is_refused_before_any_run(activation, options, wor
     assert not Path("runs.db").exists()
 
 
-def test_a_collision_counts_at_every_larger_overlap():
-    assert existence_bound(bp.Sign(), 0.8) == bp.collision_threshold("sign", overlap=0.8).value
-    for wave in bp.SquareWave(0.6), bp.SquareWave(2):
-        highest = max(bp.collision_threshold(wave, overlap=q).value for q in np.linspace(0, 0.6, 61))
-        assert existence_bound(wave, 0.6) == pytest.approx(highest, abs=1e-4)
+def test_the_rate_of_the_code():
     assert code_rate(np.array([0, 0.5, 0.8])) == pytest.approx([0, 0.1887, 0.5310], abs=1e-4)
+
+
+@pytest.mark.parametrize(("gap", "window_from"), [(0.6, None), (0.4, 0.404), (0.01, "above the attack"), (None, None)])
+def test_the_window_is_green_only_above_the_gap(gap, window_from, monkeypatch, capsys):
+    def barrier(activation, overlap):
+        if gap is None:
+            raise bp.ConvergenceError("out of reach")
+        return dataclasses.replace(bp.capacity(activation), value=gap, error=0.01 * gap, clones=22)
+
+    drawn = []
+    monkeypatch.setattr(thresholds, "collision_barrier", barrier)
+    monkeypatch.setattr(study, "save_figure", lambda figure, _: drawn.append(figure.axes[0]))
+    command = "study square-wave:0.3 --collisions --overlap 0,0.8 --n 61 --samples 2 --max-iterations 20 --workers 0"
+    assert main([*command.split(), "--json"]) == 0
+    far, near = json.loads(capsys.readouterr().out)["collisions"]
+    assert (far["unbroken_from"], far["window_from"], far["existence"]) == (None, None, pytest.approx(2))
+    runs = bp.load_runs("study/runs.db")
+    assert runs["alpha"][runs["solved"]].max() <= near["unbroken_from"] < 0.4
+    window_from = near["unbroken_from"] if window_from == "above the attack" else window_from
+    assert (near["window_from"], near["window_to"]) == pytest.approx((window_from, window_from and near["code_rate"]))
+    shades = {shade.get_label().partition(":")[0].partition(",")[0]: shade for shade in drawn[0].collections}
+    assert "not broken by this attack" in shades
+    assert ("the window" in shades) == (window_from is not None)
+    if window_from is not None:
+        (outline,) = shades["the window"].get_paths()
+        assert outline.contains_point((0.795, window_from + 0.01))
+        assert not outline.contains_point((0.795, window_from - 0.01))
 
 
 @pytest.mark.parametrize("edge", [0.0, 0.05, 0.7, 3.0, 99])

@@ -19,6 +19,16 @@ def window(centre):
     return bp.Steps([centre - 1, centre + 1], last=-1)
 
 
+def test_a_second_root_far_away_is_told_of():
+    def hump(x):
+        return bp.Symmetric(0.2 + 1 / (1 + x * x))
+
+    found = bp.critical_parameter(hump, alpha=0.8)
+    assert bp.capacity(hump(-found.value)).value == pytest.approx(0.8)
+    assert "another x" in str(found)
+    assert "another" not in str(bp.critical_parameter("symmetric", alpha=0.8))
+
+
 @pytest.mark.parametrize(("alpha", "kappa"), [(0.5, 0.31863936396437514), (1.5, 0.8963994236030127)])
 @pytest.mark.parametrize("bounds", [None, (0.1, 2), (3, 0), (-5, 50)])
 def test_reference_values(alpha, kappa, bounds):

@@ -8,7 +8,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 import scipy.optimize
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 import binperc as bp
@@ -88,12 +88,13 @@ def test_clones_in_independent_instances(spec, annealed_capacity, correlation):
     assert gap.value == pytest.approx(annealed_capacity / 4, abs=1e-12)
 
 
-@pytest.mark.parametrize("spec", ["symmetric:0.1", "square-wave:0.2"])
+@pytest.mark.parametrize("spec", ["symmetric:0.1", "square-wave:0.3"])
 @pytest.mark.parametrize("planted", [False, True])
-def test_the_advice_to_give_clones_works(spec, planted):
-    with pytest.raises(bp.ConvergenceError, match="give clones"):
-        bp.overlap_gap(spec, planted=planted)
-    assert 0 < bp.overlap_gap(spec, planted=planted, clones=14).value < 1
+def test_where_the_best_clones_are_out_of_range_the_gap_is_that_of_the_table(spec, planted):
+    found = bp.overlap_gap(spec, planted=planted)
+    assert found.value == bp.overlap_gap(spec, planted=planted, clones=14).value
+    assert found.value == bp.thresholds(spec, only="planted_overlap_gap" if planted else "overlap_gap")["value"][0]
+    assert (found.clones, "the least gap is lower" in str(found)) == (14, True)
 
 
 def test_the_advice_for_a_lifted_gap_works():
@@ -161,15 +162,67 @@ OPTIONS = {
 }
 
 
+# Well inside the documented ranges, where no call may fail.
+TAME = {
+    "capacity": {},
+    "teacher_threshold": {},
+    "recovery_threshold": {"noise": 0.1},
+    "overlap_gap": {"clones": 3.5},
+    "lifted_capacity": {},
+    "lifted_gap": {},
+    "ground_state": {"alpha": 3},
+    "small_delta_gap": {},
+    "entropy": {"alpha": 0.2},
+    "minimum_errors": {"alpha": 3},
+    "generalization_error": {"alpha": 2, "noise": 0.1},
+    "franz_parisi": {"alpha": 0.2, "distance": 0.1},
+    "collision_threshold": {"overlap": 0.3},
+    "second_moment": {"alpha": 0.2},
+    "clone_entropy": {"overlap": 0.95, "alpha": 0.2, "clones": 3},
+    "forbidden_overlaps": {"alpha": 0.2, "clones": 3, "method": "annealed", "correlation": 0.5},
+    "potential": {"overlap": 0.3, "alpha": 1},
+    "fixed_points": {"alpha": 1},
+    "state_evolution": {"alpha": 1, "iterations": 5},
+}
+TAME_ACTIVATIONS = st.one_of(
+    *(decades(-0.15, 0.15).map(kind) for kind in (bp.Symmetric, bp.SquareWave)),
+    decades(-0.5, 0).map(bp.ReversedWedge),
+    st.just(bp.Sign()),
+)
+NEEDS_ONE_KIND = {
+    "ground_state": decades(-1, 0).map(bp.Sign),
+    "small_delta_gap": decades(-2, -1).map(bp.SquareWave),
+}
+
+
 @pytest.mark.parametrize("call", OPTIONS)
-@settings(max_examples=8)
-@given(activation=ACTIVATIONS, data=st.data())
-def test_every_call_gives_a_number_or_one_of_our_errors(call, activation, data):
-    try:
-        found = getattr(bp, call)(activation, **data.draw(OPTIONS[call]))
-    except bp.BinpercError as error:
-        assert ": " in str(error) or " not " in str(error), "it must say what to change"  # noqa: PT017
-        return
+@settings(max_examples=4)
+@given(data=st.data())
+def test_every_call_gives_a_number_within_its_range(call, data):
+    activation = data.draw(NEEDS_ONE_KIND.get(call, TAME_ACTIVATIONS))
+    assert_is_a_number(call, getattr(bp, call)(activation, **TAME[call]))
+
+
+@pytest.mark.parametrize("call", OPTIONS)
+def test_every_call_gives_a_number_or_one_of_our_errors(call):
+    """Most of these are out of range. So the first is not, and an error there fails the test."""
+    tame = {"ground_state": bp.Sign(0.5), "small_delta_gap": bp.SquareWave(0.05)}.get(call, bp.SquareWave(1.5))
+
+    @settings(max_examples=8)
+    @example(activation=tame, given_options=TAME[call])
+    @given(activation=ACTIVATIONS, given_options=OPTIONS[call])
+    def check(activation, given_options):
+        try:
+            assert_is_a_number(call, getattr(bp, call)(activation, **given_options))
+        except bp.BinpercError as error:
+            if given_options is TAME[call]:
+                raise
+            assert ": " in str(error) or " not " in str(error), "it must say what to change"  # noqa: PT017
+
+    check()
+
+
+def assert_is_a_number(call, found):
     if isinstance(found, bp.Estimate):
         assert found.value >= 0 or call == "franz_parisi"
         assert 0 <= found.error < math.inf

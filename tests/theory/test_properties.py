@@ -93,7 +93,6 @@ def test_results_say_what_they_are():
     assert bp.capacity("sign").stable
     assert not bp.capacity("u-function:1.2").stable
     assert bp.recovery_threshold(bp.ReversedWedge(math.sqrt(2 * math.log(2)))).value == math.inf
-    assert "complexity is negative" in str(bp.overlap_gap("square-wave:1.5", clones=4))
     assert "above the RS capacity" in str(bp.overlap_gap("sign", clones=2, method="annealed"))
 
 
@@ -111,7 +110,7 @@ def test_the_ladder_falls_towards_its_limit():
         (lambda: bp.teacher_threshold("sign:0.5"), "margin"),
         (lambda: bp.overlap_gap("sign", clones=2, correlation=0.9), "method='rs'"),
         (lambda: bp.overlap_gap("sign", clones=1), "clones"),
-        (lambda: bp.overlap_gap("square-wave:0.3"), "give clones"),
+        (lambda: bp.overlap_gap("sign", method="annealed", correlation=0.9), "give clones"),
         (lambda: bp.lifted_gap("sign", level=40), "lower one"),
         (lambda: bp.lifted_gap("sign", level=2), "lifted_capacity"),
         (lambda: bp.lifted_capacity("u-function:1.2", level=3), "does not collapse"),

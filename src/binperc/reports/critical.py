@@ -13,7 +13,7 @@ from binperc.model.support import checks
 from binperc.model.support.progress import Progress, no_progress
 from binperc.reports import thresholds
 from binperc.reports.family import Family, FamilyLike, as_family
-from binperc.reports.thresholds import Question, checked_key, is_slow, name_of
+from binperc.reports.thresholds import GAPS, Question, checked_key, is_slow, name_of
 from binperc.results.estimate import Estimate
 from binperc.theory.numerics.roots import find_root
 
@@ -55,8 +55,9 @@ def critical_parameter(
     """The parameter at which a family's threshold equals `alpha`, such as the least κ that has solutions.
 
     `family`, `parameter`, `labels` and `clones` are as in `thresholds`, and `threshold` is any key of its table.
-    Without `bounds` the search widens over what the family accepts. Where there are several roots it finds one, and
-    `bounds` chooses. `progress` gets (thresholds computed, thresholds expected).
+    Without `bounds` the search widens over what the family accepts. Where there are several roots it finds one,
+    says so in a note if it sees another, and `bounds` chooses.
+    `progress` gets (thresholds computed, thresholds expected).
 
     The result has the threshold's standing, and the `activation` at the root. Its `error` covers the threshold's own
     and the search's, and its first note says on which side the threshold is higher.
@@ -74,7 +75,7 @@ def critical_parameter(
             starts.insert(0, guide.root(starts))
     effort = _SPARING if is_slow(key) else _THOROUGH
     search = _Search(members, key, alpha, labels, clones, limits, effort, progress or no_progress)
-    return search.estimate(search.root(starts))
+    return search.estimate(search.root(starts), [] if is_slow(key) or key in GAPS else starts)
 
 
 def _checked_bounds(bounds: object) -> tuple[float, float]:
@@ -117,18 +118,22 @@ class _Search:
         tolerance = self.effort.place_tolerance * max(abs(low), abs(high))
         return find_root(self._excess, low, high, tolerance=tolerance, failure=self._no_root()).place
 
-    def estimate(self, place: float) -> Estimate:
+    def estimate(self, place: float, elsewhere: Sequence[float]) -> Estimate:
+        """`elsewhere` is where to look for signs of another root."""
         there, slope = self._threshold(place), self._slope(place)
-        name = self.family.parameter
+        name, error = self.family.parameter, self._error(place, slope)
+        for other in elsewhere:
+            self._try(other)
         notes = [f"the {name_of(self.key)} is above {self.alpha:g} for {'larger' if slope > 0 else 'smaller'} {name}"]
-        if any(self._excess(other) * slope * (other - place) < 0 for other in self.found):
-            notes.append(f"it passes {self.alpha:g} at another {name} too: give bounds to choose")
+        if beyond := [other for other in self.found if self._excess(other) * slope * (other - place) < 0]:
+            nearest = min(beyond, key=lambda other: abs(other - place))
+            notes.append(f"it passes {self.alpha:g} at another {name} too, before {nearest:.4g}: give bounds to choose")
         return Estimate(
             quantity=f"critical {name} for α = {self.alpha:g}, by the {name_of(self.key)}",
             activation=there.activation,
             labels=there.labels,
             value=place,
-            error=self._error(place, slope),
+            error=error,
             standing=there.standing,
             reason=there.reason,
             clones=there.clones,

@@ -14,7 +14,17 @@ from binperc.model.support import checks
 from binperc.model.support.progress import Progress, no_progress
 from binperc.model.support.threads import cores
 from binperc.reports.family import Family, FamilyLike, as_family
-from binperc.reports.thresholds import MAIN, USUAL_LEVEL, Question, Row, chosen_keys, each_row, fixed_labels, is_slow
+from binperc.reports.thresholds import (
+    GAPS,
+    MAIN,
+    USUAL_LEVEL,
+    Question,
+    Row,
+    chosen_keys,
+    each_row,
+    fixed_labels,
+    is_slow,
+)
 from binperc.reports.workers import computing
 
 _MOST_POINTS = 10_000
@@ -53,12 +63,12 @@ def thresholds(
             function from a number to an activation.
         over: the family's numbers, which the column `parameter` holds.
         only: the keys to compute. By default all, or for a family the six of a phase diagram. Either way that
-            includes `algorithmic_limit`, which takes about ten seconds an activation.
+            includes `algorithmic_limit`, which takes some seconds an activation.
         clones: m for the overlap gaps. By default the best integer.
         level: adds the lifted gaps up to this level. By default 5 in one activation's whole table, and else none.
         noise, field_noise: in a teacher's labels. A planted row that has no theory with them is NaN.
         alpha: adds the rows of `minimum_errors` and `generalization_error` at this α, for one activation.
-        overlap: adds those of `collision_threshold` and `collision_gap` at this overlap, for one activation.
+        overlap: adds `collision_threshold`, `collision_gap` and `collision_barrier`, for one activation.
         parameter: the one that varies, where a spec has several: "gamma", or "edge2" for the second of `Steps`.
         workers: processes for a family's points; by default one a core. With 0 all is done in this process.
         progress: called with (done, all), which count rows, or a family's points.
@@ -141,7 +151,7 @@ def _unanswered(family: Family, value: float, keys: Sequence[str], ask: Callable
 
 
 def _is_worth_sharing(points: int, keys: Sequence[str]) -> bool:
-    takes_seconds = any(is_slow(key) or "overlap_gap" in key for key in keys)
+    takes_seconds = any(is_slow(key) or key in GAPS for key in keys)
     return min(points, cores()) > 1 and (takes_seconds or points * len(keys) > _ROWS_WORTH_A_WORKER)
 
 

@@ -8,13 +8,14 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
-from binperc.errors import BinpercError, ConvergenceError, InputError, UnsupportedError
+from binperc.errors import BinpercError, InputError, UnsupportedError
 from binperc.model.activations import Activation, storage_labels
 from binperc.model.channel import noisy_labels
 from binperc.model.collisions import checked_overlap
 from binperc.model.support import checks
 from binperc.model.support.progress import Progress
-from binperc.results.estimate import Estimate
+from binperc.results.estimate import ANY_LABELS, Estimate
+from binperc.theory.collisions.barrier import collision_barrier
 from binperc.theory.collisions.gap import collision_gap
 from binperc.theory.collisions.threshold import collision_threshold
 from binperc.theory.lifting.algorithmic_limit import algorithmic_limit
@@ -29,13 +30,13 @@ from binperc.theory.replica.constraints import storage
 from binperc.theory.storage.capacity import capacity
 from binperc.theory.storage.minimum_errors import minimum_errors
 
-_MANY_CLONES = 14  # where the best number is out of range
 _ORDER_PARAMETERS = [field.name for field in dataclasses.fields(Estimate)][7:-1]
 _LIFTED_GAP = re.compile(r"lifted_gap_([0-9]{1,9})")
 _FIRST_LEVEL = 3  # of the lifted gaps
 USUAL_LEVEL = 5
 
 MAIN = ("capacity", "overlap_gap", "teacher_threshold", "planted_overlap_gap", "recovery_threshold")
+GAPS = ("overlap_gap", "annealed_overlap_gap", "planted_overlap_gap")  # each takes about a second
 LIMIT = "algorithmic_limit"
 LIMITS = ("lifted_gap_limit", LIMIT)  # one number under two keys. The first comes with the lifted gaps.
 
@@ -100,14 +101,7 @@ class Question(NamedTuple):
 def _gap(q: Question, **options: Any) -> Estimate:
     if options.get("planted") and any(q.noises.values()):
         raise UnsupportedError("it is a gap among exact solutions, and is not computed with noise")
-    try:
-        return overlap_gap(q.activation, clones=q.clones, **options)
-    except ConvergenceError:
-        if q.clones is not None:
-            raise
-    found = overlap_gap(q.activation, clones=_MANY_CLONES, **options)
-    note = f"the best number of clones is out of range, so this is for {_MANY_CLONES}, and the least gap is lower"
-    return dataclasses.replace(found, notes=(*found.notes, note))
+    return overlap_gap(q.activation, clones=q.clones, **options)
 
 
 def _limit(q: Question) -> Estimate:
@@ -180,6 +174,9 @@ _KINDS = {
         needs="overlap",
     ),
     "collision_gap": _Kind("collision gap", _collision_gap, needs="overlap"),
+    "collision_barrier": _Kind(
+        "collision barrier", lambda q: collision_barrier(q.activation, overlap=q.conditions["overlap"]), needs="overlap"
+    ),
     "lifted_gap_limit": _Kind("lifted gap, limit", _limit),
     LIMIT: _Kind("algorithmic limit", _limit),
 }
@@ -203,7 +200,7 @@ def fixed_labels(key: str) -> str | None:
     """None for a threshold of storage, whose labels are the question's."""
     if is_planted(key):
         return "planted"
-    return "any" if key in _KINDS and _KINDS[key].needs == "overlap" else None
+    return ANY_LABELS if key in _KINDS and _KINDS[key].needs == "overlap" else None
 
 
 def is_slow(key: str) -> bool:

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 import numpy as np
 from numpy.lib.mixins import NDArrayOperatorsMixin
@@ -12,13 +12,22 @@ from numpy.typing import NDArray
 from binperc.errors import ConvergenceError
 from binperc.model.activations import Activation
 from binperc.model.support.arrays import Floats, read_only
-from binperc.results.estimate import Standing
+from binperc.results.estimate import ANY_LABELS, Standing, for_labels
 
 if TYPE_CHECKING:
     import pandas as pd
 
 _WORST_ERROR = 1e-7  # relative to 1 + |value|
 _ROUNDING = 1e-12
+
+
+class Subject(Protocol):
+    """The problem that a curve is about."""
+
+    @property
+    def activation(self) -> Activation: ...
+    @property
+    def labels(self) -> str: ...
 
 
 class Sample(NamedTuple):
@@ -34,8 +43,8 @@ class Sample(NamedTuple):
 class Curve(NDArrayOperatorsMixin):
     """`values` of a quantity at the points `x` of its `variable`. In arithmetic it is the array of its values.
 
-    `errors`, `standing`, `reason` and `notes` are as on an `Estimate`. `overlaps` has the order parameter that was
-    solved for at each point, where there is one: the function's help says which.
+    `errors`, `labels`, `standing`, `reason` and `notes` are as on an `Estimate`. `overlaps` has the order parameter
+    that was solved for at each point, where there is one: the function's help says which.
     """
 
     quantity: str
@@ -47,6 +56,7 @@ class Curve(NDArrayOperatorsMixin):
     values: Floats
     errors: Floats
     overlaps: Floats
+    labels: str = ANY_LABELS
     notes: tuple[str, ...] = ()
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
@@ -89,7 +99,8 @@ class Curve(NDArrayOperatorsMixin):
             for array in (self.x, self.values)
         )
         subject = self.quantity if self.activation is None else f"{self.quantity} of {self.activation}"
-        return "<" + "; ".join([f"{subject} at {self.variable} = {x}: {values} ({self.standing})", *self.notes]) + ">"
+        head = f"{subject} at {self.variable} = {x}: {values}{for_labels(self.labels)} ({self.standing})"
+        return "<" + "; ".join([head, *self.notes]) + ">"
 
     def to_frame(self) -> "pd.DataFrame":
         import pandas as pd
@@ -101,11 +112,10 @@ class Curve(NDArrayOperatorsMixin):
 def sampled(
     quantity: str,
     variable: str,
-    activation: Activation | None,
+    subject: Subject | None,
     standing: tuple[Standing, str],
     x: Floats,
     sample: Callable[[float], Sample],
-    notes: tuple[str, ...] = (),
 ) -> Curve:
     standard, fine, overlaps, residuals = np.array([sample(point) for point in x.tolist()]).reshape(-1, 4).T.copy()
     errors, finite = np.zeros(len(x)), fine != -np.inf
@@ -117,12 +127,12 @@ def sampled(
     return Curve(
         quantity=quantity,
         variable=variable,
-        activation=activation,
+        activation=None if subject is None else subject.activation,
+        labels=ANY_LABELS if subject is None else subject.labels,
         standing=standing[0],
         reason=standing[1],
         x=read_only(x),
         values=read_only(fine),
         errors=read_only(errors),
         overlaps=read_only(overlaps),
-        notes=notes,
     )

@@ -7,6 +7,8 @@ from typing import Self
 
 from binperc.model.activations import Activation
 
+ANY_LABELS = "any"  # of a number that doesn't depend on them
+
 
 class Standing(StrEnum):
     """What kind of statement a number is, in the limit N → ∞. Later releases may add members."""
@@ -38,12 +40,12 @@ class Estimate(_Number):
     Attributes:
         error: the numerical error of `value`, from a finer quadrature. It says nothing about `standing`.
         reason: one line on why the number has that standing.
-        labels: "random", "positive" or "planted".
+        labels: "random", "positive" or "planted"; or "any", if the number doesn't depend on them.
         overlaps: between solutions at each level, innermost first: q, or (q₁, q₀), or Stojnic's (p₂, p₃, …).
         conjugates: the q̂ of each overlap.
         exponents: the Parisi exponent m of each overlap.
         teacher_overlap: Benedetti et al.'s p, and `teacher_conjugate` is p̂.
-        clones: their number m. `complexity` is Σ; where it is negative, the RS solution is unphysical.
+        clones: their number m. `complexity` is Σ; where it is negative, a smaller real m gives a lower gap.
         level: of lifting. It has `collapsed` if it adds nothing to the level below. `dual_norm` is γ_sq.
         stability: the de Almeida–Thouless product. Below 1 the replica-symmetric solution is locally stable.
         notes: what a reader should know before quoting the number.
@@ -110,10 +112,15 @@ class Estimate(_Number):
 
     def __str__(self) -> str:
         head = f"{self.quantity} of {self.activation}: {six_decimals(self.value)} ± {self.error:.0e}"
-        return "; ".join([f"{head} ({self.standing})", *self.notes])
+        return "; ".join([f"{head}{for_labels(self.labels)} ({self.standing})", *self.notes])
 
     def __repr__(self) -> str:
         return f"<{self}>"
+
+
+def for_labels(labels: str) -> str:
+    """To follow a number. One allowed set has other thresholds with other labels, and the default varies."""
+    return "" if labels == ANY_LABELS else f" for {labels} labels"
 
 
 def six_decimals(value: float) -> str:

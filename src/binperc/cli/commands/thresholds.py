@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from binperc.reports.threshold_table import Point
     from binperc.reports.thresholds import Question
 
-Clones = Annotated[float | None, Option(help="m for the overlap gaps. By default the best integer; for collisions, 4.")]
+Clones = Annotated[float | None, Option(help="m for the overlap gaps. By default the best; for collision_gap, 4.")]
 Only = Annotated[list[str] | None, Option(metavar="KEY,...", help="Only these, such as capacity,algorithmic_limit.")]
 
 
@@ -38,7 +38,7 @@ def thresholds(
     alpha: Annotated[
         float | None, Option(help="Add minimum_errors and the generalization errors at this alpha.")
     ] = None,
-    overlap: Annotated[float | None, Option(help="Add collision_threshold and collision_gap at this overlap.")] = None,
+    overlap: Annotated[float | None, Option(help="Add the rows for collisions of at most this overlap.")] = None,
     scan: Annotated[str | None, Option(metavar="NAME=FIRST:LAST:STEP", help="Scan one parameter.")] = None,
     out: Annotated[Path | None, Option(metavar="DIR", help="The folder for a scan. By default: scan")] = None,
     workers: Annotated[int | None, Option(help="Processes for a scan. By default one a core.")] = None,
@@ -54,7 +54,7 @@ def thresholds(
       binperc thresholds sign --only capacity,algorithmic_limit
       binperc thresholds sign --level 10 --json
       binperc thresholds sign --noise 0.05 --alpha 2 --only recovery_threshold,generalization_error
-      binperc thresholds square-wave:1 --overlap 0.8 --only collision_threshold,collision_gap
+      binperc thresholds square-wave:1 --overlap 0.8 --only collision_threshold,collision_barrier
       binperc thresholds square-wave --scan delta=0.6:3:0.2 --out scan
       binperc thresholds steps:-0.3,0.9,1.1 --scan edge3=1.2:2.4:0.2
     """
@@ -131,6 +131,8 @@ def _scan(
         records = [_record(point) for point in points]
         print_json({"parameter": family.parameter, "points": records, "saved": list(map(str, files))})
         return
+    first = next(point.question for point in points if point.question is not None)
+    print(f"{spec}, as N → ∞; {first.labels} labels in storage{conditions_in_words(first.conditions)}\n")
     print_frame(wide_table(family, points)[[family.parameter, *keys]], 6)
     _say_what_is_missing(family, points, files[0])
     print_saved(files)

@@ -1,6 +1,8 @@
 """The study of a hash: where collisions exist, where they should be hard to find, and where we find them."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -9,7 +11,7 @@ from binperc.experiments.adaptive import close_in
 from binperc.experiments.statistics import half_success
 from binperc.experiments.task import COLLISION
 from binperc.figures.collisions import NO_PROOF, collision_figure
-from binperc.reports.predictions.collisions import code_rate, existence_bound
+from binperc.reports.predictions.collisions import EXISTENCE, code_rate
 from binperc.reports.studies.study import LARGEST_ALPHA, Bench, Findings, Settings, Study, cell, interval
 from binperc.reports.thresholds import Question, Row
 from binperc.theory.collisions.threshold import collision_threshold
@@ -31,7 +33,7 @@ class CollisionStudy(Study):
         return []
 
     def slow_theory(self) -> tuple[list[Question], list[str]]:
-        return [self.question._replace(overlap=overlap) for overlap in self._overlaps], ["collision_gap"]
+        return [self.question._replace(overlap=overlap) for overlap in self._overlaps], ["collision_barrier"]
 
     def measure(self, rows: dict[str, Row], bench: Bench) -> pd.DataFrame:
         parts, reach = [], _FIRST_ALPHA
@@ -45,8 +47,7 @@ class CollisionStudy(Study):
         gaps = [gap for (gap,) in slow]
         table = self._table(runs, gaps)
         title = f"Collisions of {self.question.activation}\nN = {self.settings.n}, {self.settings}"
-        gap_name = next((f"overlap gap, m = {gap.estimate.clones:g}" for gap in gaps if gap.estimate), "overlap gap")
-        figure = collision_figure(table, self._curves(), title, f"{gap_name}, at that very overlap (prediction)")
+        figure = collision_figure(table, self._curves(), title, EXISTENCE)
         remarks = [
             f"the gap at overlap {overlap:g} is left out: {gap.reason}"
             for overlap, gap in zip(self._overlaps, gaps, strict=True)
@@ -55,33 +56,45 @@ class CollisionStudy(Study):
         return Findings(figure, {"collisions": table}, _lines(table), remarks, ["collisions"])
 
     def _table(self, runs: pd.DataFrame, gaps: list[Row]) -> pd.DataFrame:
-        """A row an overlap. A collision counts at every larger overlap too, so `largest_broken` never falls."""
+        """A row an overlap. A collision counts at every larger overlap too, so `largest_broken` never falls.
+
+        From `unbroken_from` to the code's rate no attack succeeded. The window is the part of that above the gap.
+        """
         table = half_success(runs).sort_values("overlap", ignore_index=True)
         broken = runs["alpha"].where(runs["solved"], 0.0).groupby(runs["overlap"]).max().cummax().to_numpy()
         rate = code_rate(table["overlap"].to_numpy())
         lowest = pd.Series(np.fmax(broken, table["alpha_half"].cummax()))
-        is_open = table["alpha_half"].notna() & (lowest < rate)
+        unbroken = lowest.where(table["alpha_half"].notna() & (lowest < rate))
+        surely_a_gap = pd.Series([gap.value + (gap.estimate.error if gap.estimate else 0) for gap in gaps]).cummax()
+        supported = pd.Series(np.maximum(unbroken, surely_a_gap))
         return table[["overlap", "alpha_half", "low", "high", "note"]].assign(
             largest_broken=broken,
             gap=[gap.value for gap in gaps],
-            existence=[existence_bound(self.question.activation, overlap) for overlap in self._overlaps],
+            gap_clones=[float(gap.estimate.clones or math.nan) if gap.estimate else math.nan for gap in gaps],
+            existence=self._existence(self._overlaps),
             code_rate=rate,
-            window_from=lowest.where(is_open),
-            window_to=np.where(is_open, rate, np.nan),
+            unbroken_from=unbroken,
+            window_from=supported.where(supported < rate),
+            window_to=np.where(supported < rate, rate, np.nan),
         )
 
     def _curves(self) -> pd.DataFrame:
         overlaps = np.linspace(0, max(self._overlaps[-1], _LEAST_WIDTH), _SMOOTH)
-        thresholds = [collision_threshold(self.question.activation, overlap=overlap).value for overlap in overlaps]
-        existence = np.maximum.accumulate(thresholds)
+        existence = self._existence(overlaps.tolist())
         return pd.DataFrame({"overlap": overlaps, "existence": existence, "code_rate": code_rate(overlaps)})
+
+    def _existence(self, overlaps: Sequence[float]) -> list[float]:
+        return [collision_threshold(self.question.activation, overlap=overlap).value for overlap in overlaps]
 
 
 def _lines(table: pd.DataFrame) -> list[list[str]]:
-    headings = ["overlap", "half found up to", "95% interval", "any found at", "gap", "none exist above", "code's rate"]
-    return [[*headings, "window"]] + [
+    def up_to_the_rate(start: float, row: Mapping[Any, Any]) -> str:
+        return "none" if pd.isna(start) else f"{cell(start)} to {cell(row['code_rate'])}"
+
+    headings = ["overlap", "half found up to", "95% interval", "any found at", "gap", "none exist above"]
+    return [[*headings, "code's rate", "not broken by this attack", "window"]] + [
         [f"{row['overlap']:g}", cell(row["alpha_half"]), interval(row)]
         + [cell(row[name]) for name in ("largest_broken", "gap", "existence", "code_rate")]
-        + ["none" if pd.isna(row["window_to"]) else f"{cell(row['window_from'])} to {cell(row['window_to'])}"]
+        + [up_to_the_rate(row[name], row) for name in ("unbroken_from", "window_from")]
         for row in table.to_dict("records")
     ]

@@ -18,14 +18,15 @@ from binperc.model.activations import Activation, allowed_set
 from binperc.model.allowed import AllowedSet
 from binperc.model.support import checks
 from binperc.model.support.arrays import Floats
-from binperc.results.estimate import Estimate, Standing
+from binperc.results.estimate import ANY_LABELS, Estimate, Standing
 from binperc.theory.collisions.energetic import Field, log_all_agree
 from binperc.theory.collisions.entropic import pairs_entropy
 from binperc.theory.collisions.threshold import collision_problem
-from binperc.theory.numerics.minima import Minimum, dips, minimum_at_dip
+from binperc.theory.numerics.minima import Minimum, dips, find_minimum, minimum_at_dip
 from binperc.theory.numerics.quadrature import Rule
+from binperc.theory.replica.constraints import Constraints
 
-_MOST_CLONES = 30  # the entropy sums over m³/6 terms, and the grids grow as m²
+MOST_CLONES = 30  # the entropy sums over m³/6 terms, and the grids grow as m²
 _CLOSEST_PAIR = 0.999
 _SEARCH, _CHECK = Rule(6, 5.0), Rule(10, 6.5)
 _WORST_ERROR = 1e-3  # relative; the integrals are in two dimensions, and coarser than those of other thresholds
@@ -35,9 +36,18 @@ _SCAN_STEP = 0.8  # in log(1 − q_s − q_t)
 _RIVALS = 1.05  # an extreme that a scan puts this far from the best can't be the best
 _FLAT = 1e-4  # a dip in log α no deeper than this is within the error already
 _TOLERANCE = 0.03  # on both logarithms; α is stationary in them
+_AT_A_KINK = 5e-4  # the tolerance where it is not, because the worst split changes at the minimum
 
 
-class _Tuples(NamedTuple):
+class Gap(NamedTuple):
+    tuples: "Tuples"
+    alpha: float
+    error: float
+    log_distance: float  # log(1 − q_s − q_t)
+    split: float
+
+
+class Tuples(NamedTuple):
     """m collisions, each of which differs in a share d of its weights."""
 
     positive: AllowedSet
@@ -56,54 +66,86 @@ class _Tuples(NamedTuple):
         entropy = pairs_entropy(self.m, self.differing, a.own, b.own)
         return -entropy * self.m / log_all_agree(self.positive, self.m, a, b, rule)
 
+    def worst_split(self, log_distance: float) -> Minimum:
+        """Its value is −log α."""
+        distance = math.exp(log_distance)
+        return _lowest(lambda split: -math.log(self.alpha(distance, split)), _SPLITS, self._failure, ends_count=True)
+
+    def gap(self) -> Gap:
+        """The lowest minimum over the distance."""
+        splits = functools.cache(self.worst_split)
+        best = _lowest(lambda place: -splits(place).value, self._scan, self._failure, ends_count=False)
+        return self._checked(best, splits)
+
+    def gap_near(self, log_distance: float) -> Gap:
+        """The minimum that lies downhill from there."""
+        splits = functools.cache(self.worst_split)
+        return self._checked(self._downhill(splits, log_distance, _SCAN_STEP, _TOLERANCE), splits)
+
+    @property
+    def _scan(self) -> Floats:
+        # Once a period is blurred out α only falls with the distance. One minimum lies near 0.3/m² of a width squared.
+        farthest = min(0.8, (self.positive.period or 1.0) ** 2)
+        closest = 0.03 * min(self.positive.narrowest, 1.0) ** 2 * min(4 * self.differing**0.5, 1.0) / self.m**2
+        return np.arange(math.log(farthest), math.log(closest) - _SCAN_STEP, -_SCAN_STEP)[::-1]
+
+    @property
+    def _failure(self) -> ConvergenceError:
+        return ConvergenceError(
+            f"the gap of {self.m} collisions has no clear minimum here: use fewer clones, or wider intervals"
+        )
+
+    def _downhill(self, splits: Callable[[float], Minimum], start: float, step: float, tolerance: float) -> Minimum:
+        least, most = limits = self._scan[0], self._scan[-1]
+        low, high = max(start - step, least), min(start + step, most)
+        return find_minimum(
+            lambda place: -splits(place).value, low, high, failure=self._failure, limits=limits, tolerance=tolerance
+        )
+
+    def _checked(self, best: Minimum, splits: Callable[[float], Minimum]) -> Gap:
+        if best.residual > _WORST_ERROR / 4:
+            best = self._downhill(splits, best.place, 2 * _TOLERANCE, _AT_A_KINK)
+        split = splits(best.place)
+        value = self.alpha(math.exp(best.place), split.place, _CHECK)
+        error = abs(value - math.exp(best.value)) + value * (best.residual + split.residual + 1e-6)
+        if not error < _WORST_ERROR * value:
+            raise self._failure
+        return Gap(self, value, error, best.place, split.place)
+
 
 def collision_gap(activation: Activation | str, *, overlap: float, clones: int = 4) -> Estimate:
-    """The least α at which `clones` collisions, each at this `overlap`, can't lie at some mutual overlap.
+    """The least α at which `clones` collisions, each at exactly this `overlap`, can't lie at some mutual overlap.
 
-    Stable algorithms are expected to fail above it. On the result, `overlaps` is (q_s, q_t): those between two
-    collisions' half sums, and between their half differences. It takes some seconds.
+    Above it, stable algorithms are expected to find no pair at that very overlap. What bars them from every pair that
+    `verify_collision` accepts is the row "collision_barrier" of `thresholds`. On the result, `overlaps` is (q_s, q_t):
+    those between two collisions' half sums, and between their half differences. It takes some seconds.
 
     >>> import binperc as bp
     >>> round(bp.collision_gap("square-wave:1", overlap=0.5, clones=3).value, 2)
     1.12
     """
+    constraints, overlap = gap_problem(activation, overlap)
+    m = checks.integer("clones", clones, low=2, high=MOST_CLONES)
+    gap = Tuples(allowed_set(constraints.activation, 1), m, (1 - overlap) / 2).gap()
+    return Estimate(
+        quantity=f"overlap gap (m = {m}) of collisions at exactly the overlap {overlap:g}",
+        activation=constraints.activation,
+        labels=ANY_LABELS,
+        value=gap.alpha,
+        error=gap.error,
+        standing=Standing.REPLICA_PREDICTION,
+        reason="a first moment that allows no overlap between one collision's sum and another's difference",
+        overlaps=tuple(field.shared for field in gap.tuples.fields(math.exp(gap.log_distance), gap.split)),
+        clones=m,
+        notes=("it is for pairs at that very overlap; collision_barrier covers those further apart too",),
+    )
+
+
+def gap_problem(activation: Activation | str, overlap: float) -> tuple[Constraints, float]:
     constraints, overlap = collision_problem(activation, overlap)
     if overlap > _CLOSEST_PAIR:
         raise OutOfRangeError(f"the gap is computed for overlaps up to {_CLOSEST_PAIR}: lower the overlap")
-    m = checks.integer("clones", clones, low=2, high=_MOST_CLONES)
-    tuples = _Tuples(allowed_set(constraints.activation, 1), m, (1 - overlap) / 2)
-    failure = ConvergenceError(
-        f"the gap of {m} collisions has no clear minimum here: use fewer clones, or wider intervals"
-    )
-
-    @functools.cache
-    def worst_split(log_distance: float) -> Minimum:
-        return _lowest(
-            lambda split: -math.log(tuples.alpha(math.exp(log_distance), split)), _SPLITS, failure, ends_count=True
-        )
-
-    # Once a period is blurred out α only falls with the distance. The minimum lies near 0.3/m² of a width squared.
-    farthest = min(0.8, (tuples.positive.period or 1.0) ** 2)
-    closest = 0.03 * min(constraints.narrowest, 1.0) ** 2 * min(4 * tuples.differing**0.5, 1.0) / m**2
-    scan = np.arange(math.log(farthest), math.log(closest) - _SCAN_STEP, -_SCAN_STEP)[::-1]
-    best = _lowest(lambda log_distance: -worst_split(log_distance).value, scan, failure, ends_count=False)
-
-    distance, split = math.exp(best.place), worst_split(best.place)
-    value = tuples.alpha(distance, split.place, _CHECK)
-    error = abs(value - math.exp(best.value)) + value * (best.residual + split.residual + 1e-6)
-    if not error < _WORST_ERROR * value:
-        raise failure
-    return Estimate(
-        quantity=f"overlap gap of collisions at overlap {overlap:g}",
-        activation=constraints.activation,
-        labels="any",
-        value=value,
-        error=error,
-        standing=Standing.REPLICA_PREDICTION,
-        reason="a first moment that allows no overlap between one collision's sum and another's difference",
-        overlaps=tuple(field.shared for field in tuples.fields(distance, split.place)),
-        clones=m,
-    )
+    return constraints, overlap
 
 
 def _lowest(

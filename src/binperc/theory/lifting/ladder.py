@@ -10,7 +10,7 @@ from binperc.errors import ConvergenceError, OutOfRangeError
 from binperc.model.activations import Activation
 from binperc.model.support import checks
 from binperc.model.support.progress import Progress, no_progress
-from binperc.results.estimate import Estimate, Standing, six_decimals
+from binperc.results.estimate import Estimate, Standing, for_labels, six_decimals
 from binperc.theory.lifting.extrapolation import FEWEST_LEVELS, from_every_level
 from binperc.theory.lifting.parametric import Climb
 from binperc.theory.numerics.error import refinement_error
@@ -41,9 +41,11 @@ class Ladder:
         return pd.DataFrame([[getattr(row, name) for name in columns] for row in self.levels], columns=columns)
 
     def __str__(self) -> str:
-        lines = [f"level {row.level:<2}  {six_decimals(row.value)}" for row in self.levels]
+        first = self.levels[0]
+        lines = [f"lifted gaps of {first.activation}{for_labels(first.labels)} ({first.standing})"]
+        lines += [f"level {row.level:<2}  {six_decimals(row.value)}" for row in self.levels]
         if self.limit is not None:
-            lines.append(f"limit     {six_decimals(self.limit.value)} ± {self.limit.error:.1g} (conjecture)")
+            lines.append(f"limit     {six_decimals(self.limit.value)} ± {self.limit.error:.1g}")
         return "\n".join(lines)
 
 

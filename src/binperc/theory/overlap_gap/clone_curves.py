@@ -74,7 +74,9 @@ def clone_entropy(
 
     overlaps = checks.points("overlap", overlap, low=0, high=1)
     quantity = f"{'annealed' if problem.annealed else 'RS'} entropy of {m:g} clones"
-    return sampled(quantity, "overlap", problem.constraints.activation, clone_standing(problem, m), overlaps, sample)
+    if problem.correlation < 1:
+        quantity += f" (correlation {problem.correlation:.12g})"
+    return sampled(quantity, "overlap", problem.constraints, clone_standing(problem, m), overlaps, sample)
 
 
 def forbidden_overlaps(
@@ -89,7 +91,8 @@ def forbidden_overlaps(
 ) -> tuple[tuple[float, float], ...]:
     """The intervals (low, high) of overlaps at which `clone_entropy` is negative: none below the overlap gap.
 
-    The ends are good to 1e-8, and have the standing of the `overlap_gap` with the same options.
+    The ends are good to 1e-8, and have the standing of the `overlap_gap` with the same options. They bind `clones`
+    solutions together, at that one `correlation`, and not two of them alone.
 
     >>> import binperc as bp
     >>> round(bp.forbidden_overlaps("sign", alpha=0.8, clones=4)[0][0], 3)

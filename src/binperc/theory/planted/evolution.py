@@ -71,7 +71,7 @@ def potential(
 
     overlaps = checks.points("overlap", overlap, low=0, high=1)
     quantity = named_with_noise(f"{'RS' if method == 'rs' else method} potential", constraints)
-    return sampled(quantity, "overlap", constraints.activation, planted_standing(method), overlaps, sample)
+    return sampled(quantity, "overlap", constraints, planted_standing(method), overlaps, sample)
 
 
 def fixed_points(
@@ -174,7 +174,7 @@ def state_evolution(
     return sampled(
         named_with_noise("state evolution", constraints),
         "iteration",
-        constraints.activation,
+        constraints,
         (Standing.REPLICA_PREDICTION, "AMP's state evolution (Barbier et al. 2019)"),
         np.arange(iterations + 1.0),
         lambda t: Sample(standard[int(t)], fine[int(t)], fine[int(t)]),

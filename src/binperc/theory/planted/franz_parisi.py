@@ -76,7 +76,7 @@ def _estimate(constraints: Constraints, alpha: float, margin: float, distance: f
     fine = terms_at(found.conjugate, FINE)
     stability = alpha * fine.stability_per_alpha
     return Estimate(
-        quantity=f"Franz–Parisi entropy for α = {alpha:g} and margin {margin:g} at distance {distance:g}",
+        quantity=f"Franz–Parisi entropy for α = {alpha:g} and margin {margin:g}",
         activation=constraints.activation,
         labels=constraints.labels,
         value=fine.entropy(alpha),

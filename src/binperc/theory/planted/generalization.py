@@ -99,7 +99,7 @@ def _estimate(constraints: Constraints, student: str, optimal: bool, alpha: floa
         standing, reason = Standing.REPLICA_PREDICTION, "at the fixed point that AMP's state evolution reaches"
     quantity = f"{'optimal ' if optimal else ''}generalization error of the {_STUDENTS[student]} student"
     return Estimate(
-        quantity=f"{named_with_noise(quantity, constraints)} at α = {alpha:g}",
+        quantity=named_with_noise(quantity, constraints),
         activation=constraints.activation,
         labels=constraints.labels,
         value=value,

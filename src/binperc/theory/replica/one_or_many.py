@@ -1,5 +1,6 @@
 """A call gives an `Estimate` for a number, and a `Curve` for a list."""
 
+import dataclasses
 from collections.abc import Callable
 
 import numpy as np
@@ -11,21 +12,24 @@ from binperc.model.support.arrays import read_only
 from binperc.results.curve import Curve
 from binperc.results.estimate import Estimate
 
+_SYMBOLS = {"alpha": "α =", "distance": "distance"}
+
 
 def one_or_many(
     variable: str, values: ArrayLike, estimate_at: Callable[[float], Estimate], *, low: float, high: float
 ) -> Estimate | Curve:
-    """The curve's `overlaps` are each estimate's innermost."""
+    """The curve's `overlaps` are each estimate's innermost. `estimate_at` leaves the point out of its `quantity`."""
     points = checks.points(variable, values, low=low, high=high)
     if not len(points):
         raise InputError(f"{variable} is empty: give at least one")
     found = [estimate_at(point) for point in points.tolist()]
     if np.ndim(values) == 0:
-        return found[0]
+        return dataclasses.replace(found[0], quantity=f"{found[0].quantity} at {_SYMBOLS[variable]} {points[0]:g}")
     return Curve(
-        quantity=found[0].quantity.partition(" at ")[0],
+        quantity=found[0].quantity,
         variable=variable,
         activation=found[0].activation,
+        labels=found[0].labels,
         standing=found[0].standing,
         reason=found[0].reason,
         x=read_only(points),

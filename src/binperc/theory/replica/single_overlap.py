@@ -124,4 +124,7 @@ def extremes(terms_at: Callable[[float, Rule], EntropyTerms], alpha: float | Non
 def unstable_note(stability: float) -> tuple[str, ...]:
     if stability <= 1:
         return ()
-    return (f"replica symmetry is unstable here (de Almeida–Thouless product {stability:.3g} > 1)",)
+    return (
+        f"replica symmetry is unstable here (de Almeida–Thouless product {stability:.3g} > 1), "
+        "so the entropy behind this number is an overestimate",
+    )

@@ -40,9 +40,10 @@ def capacity(activation: Activation | str, *, method: str = "rs", labels: str | 
         )
     found = terms_at_capacity(constraints)
     fine = rs_terms(constraints, found.conjugate, FINE)
-    standing, reason = _standing(constraints)
+    stability = fine.alpha * fine.stability_per_alpha
+    standing, reason = _standing(constraints, stability)
     return Estimate(
-        quantity="RS capacity",
+        quantity="RS capacity" if stability <= 1 else "RS upper estimate of the capacity",
         activation=constraints.activation,
         labels=constraints.labels,
         value=fine.alpha,
@@ -53,8 +54,8 @@ def capacity(activation: Activation | str, *, method: str = "rs", labels: str | 
         reason=reason,
         overlaps=(fine.overlap,),
         conjugates=(fine.conjugate,),
-        stability=fine.alpha * fine.stability_per_alpha,
-        notes=unstable_note(fine.alpha * fine.stability_per_alpha),
+        stability=stability,
+        notes=unstable_note(stability),
     )
 
 
@@ -65,7 +66,9 @@ def terms_at_capacity(constraints: Constraints) -> EntropyTerms:
     return found.best(lambda terms: -terms.alpha, "the capacity has no saddle point with q < 1: widen the intervals")
 
 
-def _standing(constraints: Constraints) -> tuple[Standing, str]:
+def _standing(constraints: Constraints, stability: float) -> tuple[Standing, str]:
+    if stability > 1:
+        return Standing.REPLICA_PREDICTION, "an upper estimate: breaking replica symmetry lowers the entropy"
     (_, allowed), *others = constraints.sets
     if not others:
         if allowed.half_line_margin == 0:

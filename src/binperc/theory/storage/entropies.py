@@ -49,7 +49,7 @@ def entropy(
     return sampled(
         f"{'RS' if method == 'rs' else method} entropy",
         "alpha",
-        constraints.activation,
+        constraints,
         standing,
         checks.points("alpha", alpha, low=0, high=LARGEST_ALPHA),
         functools.partial(entropy_at, constraints, method),
@@ -104,4 +104,4 @@ def second_moment(activation: Activation | str, *, alpha: ArrayLike, labels: str
 
     standing = Standing.PROVED, "a large-deviation sum over the overlap of two solutions"
     alphas = checks.points("alpha", alpha, low=0, high=LARGEST_ALPHA)
-    return sampled("second moment", "alpha", constraints.activation, standing, alphas, sample)
+    return sampled("second moment", "alpha", constraints, standing, alphas, sample)

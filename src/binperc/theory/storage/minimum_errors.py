@@ -51,7 +51,7 @@ def minimum_errors(activation: Activation | str, *, alpha: ArrayLike, labels: st
 def _estimate(constraints: Constraints, onset: float, alpha: float) -> Estimate:
     estimate = functools.partial(
         Estimate,
-        quantity=f"least share of errors at α = {alpha:g}",
+        quantity="least share of errors",
         activation=constraints.activation,
         labels=constraints.labels,
         standing=Standing.REPLICA_PREDICTION,
