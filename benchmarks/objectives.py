@@ -78,38 +78,16 @@ def peak_bytes(instance, objective):
     return peak
 
 
-def optimum(n=20, samples=5):
-    depths = {  # of a field in its label's set, written out apart from the library's
-        "sign": lambda h, y: y * h,
-        "symmetric:0.5": lambda h, y: 0.5 - np.abs(h),
-        "square-wave:1": lambda h, y: np.arcsin(-y * np.sin(np.pi * h)) / np.pi,
-    }
-    corners = 1.0 - 2 * (np.arange(2**n)[:, None] >> np.arange(n) & 1).astype(np.int8)
-    common.table(f"Optimum reached, N = {n}", "α", *SCORES)
-    for spec, depth in depths.items():
-        for alpha in 0.5, 2:
-            hits = dict.fromkeys(SCORES, 0)
-            for seed in range(SEED, SEED + samples):
-                instance = bp.random_instance(spec, n=n, alpha=alpha, seed=seed)
-                blocks = np.array_split(corners, 256)
-                best = np.min([costs(instance, depth, block).min(axis=1) for block in blocks], axis=0)
-                for place, objective in enumerate(SCORES):
-                    solution = bp.solve(instance, objective=objective)
-                    found = costs(instance, depth, solution.weights[None])[:, 0]
-                    assert np.allclose(found, [solution.violations, solution.distance, -solution.margin], atol=1e-7)
-                    if found[place] < best[place] + 1e-9:
-                        hits[objective] += 1
-            common.row(spec, alpha, *(f"{count} of {samples}" for count in hits.values()))
-
-
-def costs(instance, depth, weights):
-    """The errors, the distance and minus the margin, with a column for each row of weights."""
-    depths = depth(weights @ instance.patterns.T / math.sqrt(instance.n), instance.labels)
-    distances = np.linalg.norm(depths.clip(max=0), axis=1) / math.sqrt(instance.n)
-    return np.stack([np.count_nonzero(depths <= 0, axis=1), distances, -depths.min(axis=1)])
+def exact(n=24):
+    common.table(f"Seconds to the optimum, N = {n}, α = 2", *SCORES)
+    for spec in "sign", "square-wave:1":
+        bp.solve(bp.random_instance(spec, n=10, alpha=2), objective="errors")  # loads the compiled code
+        runs = [processor_seconds(bp.random_instance(spec, n=n, alpha=2, seed=SEED), name) for name in SCORES]
+        assert all(solution.optimal for _, solution in runs)
+        common.row(spec, *(seconds for seconds, _ in runs))
 
 
 if __name__ == "__main__":
-    parts = {"scores": scores, "cost": cost, "optimum": optimum}
+    parts = {"scores": scores, "cost": cost, "exact": exact}
     for name in sys.argv[1:] or parts:
         parts[name]()

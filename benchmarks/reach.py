@@ -20,8 +20,8 @@ from binperc.experiments.sweep import execute, plan
 SEED = 5000  # no solver was tuned on these
 SOLVERS = {
     "`Cooling()`, the default": bp.Cooling(),
-    "`RAMP(rate=6e-4)`, int8": bp.RAMP(rate=6e-4),
-    'the paper\'s: `RAMP(rate=6e-4, precision="float")`': bp.RAMP(rate=6e-4, precision="float"),
+    "The paper's `RAMP(rate=6e-4)`": bp.RAMP(rate=6e-4),
+    "The same in int8": bp.RAMP(rate=6e-4, precision="int8"),
     "`SimulatedAnnealing()`": bp.SimulatedAnnealing(),
     "`ReplicatedAnnealing()`": bp.ReplicatedAnnealing(),
     "`SBPI()`": bp.SBPI(),

@@ -14,6 +14,7 @@ from baseline import numpy_ramp
 import binperc as bp
 from binperc.solvers.message_passing.int8.vector import available_backends
 
+INT8_RAMP = bp.RAMP(precision="int8")
 AVX2 = {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": "+avx,+avx2,+fma,+bmi,+bmi2,+popcnt,+sse4.2"}
 
 
@@ -57,10 +58,10 @@ def end_to_end(seeds=3):
         def ours(place, solver, instance=instance, results=results):
             results[place] = bp.solve(instance, solver=solver, threads=1).solved
 
-        totals += [common.seconds(baseline), *common.best_of([lambda: ours(1, bp.RAMP()), lambda: ours(2, None)])]
+        totals += [common.seconds(baseline), *common.best_of([lambda: ours(1, INT8_RAMP), lambda: ours(2, None)])]
         solved += [results[place] for place in range(3)]
     common.table("N = 4000, to a verified solution", "solved", "seconds", "times sooner")
-    for name, count, total in zip(["NumPy RAMP", "`RAMP()`, int8", "the default solver"], solved, totals, strict=True):
+    for name, count, total in zip(["NumPy RAMP", "RAMP in int8", "the default solver"], solved, totals, strict=True):
         common.row(name, f"{count} of {seeds}", total / seeds, totals[0] / total)
 
 
@@ -70,7 +71,7 @@ def square_wave(seed):
 
 def first_ramp(seed):
     """With nothing loaded or tabulated yet, but the imports. Drawing the instance counts."""
-    solve, solver, _ = bp.solve, bp.RAMP(), bp.random_instance
+    solve, solver, _ = bp.solve, INT8_RAMP, bp.random_instance
     began = time.perf_counter()
     solved = solve(square_wave(seed), solver=solver, threads=1).solved
     return time.perf_counter() - began, solved

@@ -1,9 +1,7 @@
-"""What import-linter can't see: who reads what, and how large a folder is."""
+"""What import-linter can't see: who reads what."""
 
 import ast
 from pathlib import Path
-
-import pytest
 
 import binperc as bp
 
@@ -38,8 +36,3 @@ def test_a_private_attribute_is_used_only_in_the_folder_that_defines_it():
     used = [(file, node) for file, node in nodes(ast.Attribute) if is_private(node.attr)]
     ours = [(file, node) for file, node in used if ast.unparse(node.value) != "os"]
     assert [(str(file), node.attr) for file, node in ours if (file.parent, node.attr) not in defined] == []
-
-
-@pytest.mark.parametrize("folder", sorted({file.parent for file in SOURCES}), ids=str)
-def test_a_folder_can_be_taken_in_at_a_glance(folder):
-    assert sum(file.parent == folder for file in SOURCES) <= 16

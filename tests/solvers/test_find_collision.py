@@ -107,8 +107,7 @@ def test_small_instances_against_brute_force(spec, n, p, overlap):
     far_enough = (overlaps if spec == "sign" else np.abs(overlaps)) <= overlap
     exists = (far_enough & (labels @ labels.T == p)).any()
     pair = bp.find_collision(instance, overlap=overlap, max_iterations=30)
-    assert (pair.status == "infeasible") == (not far_enough.any())
-    assert pair.solved == exists if p < 40 else pair.solved <= exists
+    assert pair.status == ("solved" if exists else "infeasible")
 
 
 def test_an_empty_row_on_an_edge_is_named():

@@ -1,10 +1,11 @@
 """The compiled iterations against plain NumPy twins."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 
 import binperc as bp
-from binperc.model.activations import allowed_set
 from binperc.model.channel import Channel
 from binperc.model.matrix_properties import matrix_properties
 from binperc.model.support import threads as threading_rules
@@ -15,17 +16,7 @@ from binperc.solvers.message_passing.int8.iteration import Int8Iteration
 from binperc.solvers.message_passing.int8.quantized import quantize
 from binperc.solvers.message_passing.int8.tables import slope_table
 from binperc.solvers.message_passing.int8.vector import available_backends
-
-
-def twin(instance, aim, m, g, *, one_variance):
-    channel, a = aim.channel, instance.patterns / np.sqrt(instance.n)
-    squares = np.full(a.shape, 1 / instance.n) if one_variance else a * a
-    variance = squares @ (1 - m * m)
-    omega = a @ m - variance * g
-    sets = (allowed_set(instance.activation, y).shrunk(aim.margin) for y in (1, -1))
-    plus, minus = (channel.kernel(allowed, omega, np.sqrt(variance)) for allowed in sets)
-    _, g, slope = np.where(instance.labels > 0, plus, minus)
-    return np.maximum(-slope @ squares, -np.inf if channel.floor else 0) * m + g @ a, g
+from tests.solvers import twins
 
 
 def int8(instance, backend):
@@ -45,12 +36,17 @@ def test_an_iteration_is_its_twin(spec, precision, aim):
         iteration = int8(instance, available_backends()[0])
     else:
         iteration = FloatIteration(instance, matrix_properties(instance), Threads(1, 0))
-    random, g = np.random.default_rng(0), np.zeros(instance.p)
+    random, twin = np.random.default_rng(0), (twins.Int8 if is_int8 else twins.Float)(instance)
     for _ in range(3):
         m = np.tanh(random.normal(size=instance.n))
-        expected, g = twin(instance, aim, m, g, one_variance=is_int8)
-        error = np.linalg.norm(iteration.cavity_fields(m, aim) - expected) / np.linalg.norm(expected)
-        assert error < (0.08 if is_int8 else 1e-4)
+        assert iteration.cavity_fields(m, aim) == pytest.approx(twin(m, aim), abs=1e-10 if is_int8 else 1e-5)
+
+
+@pytest.mark.skipif(not Path("/proc/cpuinfo").exists(), reason="only Linux lists the processor's features there")
+def test_the_fastest_back_end_that_the_processor_has_comes_first():
+    flags = Path("/proc/cpuinfo").read_text().split()
+    expected = [name for name, flag in (("vnni", "avx512_vnni"), ("avx2", "avx2")) if flag in flags]
+    assert available_backends() == [*expected, "portable"]
 
 
 @pytest.mark.parametrize("backend", available_backends())
@@ -58,8 +54,7 @@ def test_the_padding_of_the_last_rows_adds_nothing(backend):
     m = np.tanh(np.random.default_rng(0).normal(size=200))
     for p in range(32, 49):
         instance = bp.random_instance("sign:1", n=200, alpha=p / 200)
-        expected, _ = twin(instance, Aim(), m, np.zeros(p), one_variance=True)
-        assert np.abs(int8(instance, backend).cavity_fields(m) - expected).max() < 0.05, p
+        assert int8(instance, backend).cavity_fields(m) == pytest.approx(twins.Int8(instance)(m, Aim()), abs=1e-10), p
 
 
 @pytest.mark.parametrize("precision", ["int8", "float"])
@@ -79,7 +74,7 @@ def test_back_ends_agree_to_the_bit(n, alpha):
         assert np.array_equal(int8(instance, backend).cavity_fields(m), portable)
 
 
-@pytest.mark.parametrize("solver", [None, bp.RAMP(rate=0.01), bp.RAMP(rate=0.01, precision="float")])
+@pytest.mark.parametrize("solver", [None, bp.RAMP(rate=0.01), bp.RAMP(rate=0.01, precision="int8")])
 def test_a_seed_gives_one_run_on_any_number_of_threads(solver, monkeypatch):
     monkeypatch.setattr(threading_rules, "_ENTRIES_PER_THREAD", 1000)
     instance = bp.random_instance("sign", n=2100, alpha=0.6)

@@ -17,8 +17,11 @@ from binperc.solvers.message_passing import float_passes
 from binperc.solvers.message_passing.directions import split_directions
 from binperc.solvers.message_passing.int8.quantized import quantize
 from binperc.solvers.message_passing.int8.vector import available_backends
+from tests.solvers.twins import Int8
 
 EDGES = {"sign": np.array([0.0]), "square-wave:1.5": 1.5 * np.arange(-8, 9), "steps:-0.3,0.9": np.array([-0.3, 0.9])}
+# The tables round σ by up to 1%, and a square wave's signal falls exponentially with σ².
+TABLE_ERRORS = {"sign": 0.02, "square-wave:1.5": 0.08, "steps:-0.3,0.9": 0.035}
 
 
 def log_agreement(edges, omega, variance):
@@ -34,7 +37,11 @@ def twin(instance, edges, moments, g, *, one_variance):
     a, m, step = instance.patterns / np.sqrt(instance.n), moments[:2], 0.05
     squares = np.full(a.shape, 1 / instance.n) if one_variance else a * a
     variance = (np.stack([1 - moments[2], moments[2]]) - m * m) @ squares.T
-    omega = m @ a.T - variance * g - np.outer([1, 0], instance.offsets)
+    rounded = m
+    if one_variance:
+        unit = np.abs(m).max(axis=1, keepdims=True) / 127
+        a, rounded, variance = Int8(instance).a, np.rint(m / unit) * unit, variance + 4.5 * (4 / 127) ** 2 / 12
+    omega = rounded @ a.T - variance * g - np.outer([1, 0], instance.offsets)
     steps = step * np.sqrt(variance)
     here = log_agreement(edges, omega, variance)
     up, down = (
@@ -73,7 +80,7 @@ def test_an_iteration_is_its_twin(spec, precision, share):
         moments = random_moments(random, n, share)
         expected, g = twin(instance, EDGES[spec], moments, g, one_variance=precision == "int8")
         errors = np.linalg.norm(iteration.cavity_fields(moments)[:2] - expected, axis=1)
-        assert (errors < 0.12 * np.linalg.norm(expected, axis=1)).all()
+        assert (errors < TABLE_ERRORS[spec] * np.linalg.norm(expected, axis=1)).all()
 
 
 @pytest.mark.parametrize(("n", "alpha"), [(2, 1), (63, 0.3), (257, 3)])

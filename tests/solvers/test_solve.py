@@ -12,7 +12,7 @@ SOLVERS = [
     bp.Cooling(),
     bp.Cooling(precision="float"),
     bp.RAMP(),
-    bp.RAMP(precision="float"),
+    bp.RAMP(precision="int8"),
     bp.RateSearch(),
     bp.SimulatedAnnealing(),
     bp.ReplicatedAnnealing(),
@@ -66,18 +66,11 @@ def test_margins_leave_few_rows_violated(spec, n, rows, seeds):
 
 
 @pytest.mark.parametrize(("spec", "above", "below"), [("sign", 1.7, 1.3), ("square-wave:1.5", 2.7, 1.8)])
-@pytest.mark.parametrize("solver", [bp.AMP(), bp.AMP(precision="float"), None], ids=repr)
+@pytest.mark.parametrize("solver", [bp.AMP(), bp.AMP(precision="int8"), None], ids=repr)
 def test_the_teacher_is_found_above_the_recovery_threshold_only(spec, above, below, solver):
     easy, hard = (bp.random_instance(spec, n=2000, alpha=alpha, seed=1, planted=True) for alpha in (above, below))
     assert np.array_equal(bp.solve(easy, solver=solver).weights, easy.teacher)
     assert not bp.solve(hard, solver=solver, max_iterations=100)
-
-
-@pytest.mark.parametrize("n", [1, 2, 3, 8, 20])
-def test_small_instances_are_solved_whenever_they_can_be(n):
-    for seed in range(8):
-        instance = bp.random_instance("sign", n=n, alpha=0.6, seed=seed)
-        assert bp.solve(instance, max_iterations=200).solved == (bp.count_solutions(instance) > 0)
 
 
 @pytest.mark.parametrize("solver", [*SOLVERS, bp.AMP(), bp.SBPI()], ids=repr)

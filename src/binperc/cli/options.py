@@ -37,7 +37,7 @@ Workers = Annotated[int | None, Option(help="Local processes. By default one a c
 Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Dask scheduler instead.")]
 SOLVER_HELP = (
     "cooling (the default), amp, ramp, rate-search, simulated-annealing, replicated-annealing or sbpi, "
-    "with settings as in ramp:rate=1e-3,precision=float; or your own as module:name."
+    "with settings as in ramp:rate=1e-3,precision=int8; or your own as module:name."
 )
 
 

@@ -175,6 +175,12 @@ class AllowedSet:
             left[0], right[-1] = 0.0, 0.0
         return Borders(edges, np.where(opens, 1.0, -1.0), np.where(opens, right, left), np.where(opens, left, right))
 
+    @property
+    def borders_of_one_period(self) -> Borders:
+        """All of them, if there is no period."""
+        first = 0 if self.period is None else len(self.edges)
+        return Borders(*(part[first : first + len(self.edges)] for part in self.borders))
+
     def turns_of_depth(self, reach: float) -> Floats:
         """From −reach to reach in order, with every place between at which `depth` changes sign or slope."""
         edges = self.unrolled(reach + (self.period or 0.0))

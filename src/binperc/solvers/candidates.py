@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from enum import IntEnum
 from typing import NamedTuple
 
 import numpy as np
@@ -19,12 +20,22 @@ _FIRST_SCAN_ENTRIES, _MOST_SCAN_ENTRIES = 2**18, 2**23  # a scan doubles its ste
 _GAP_NARROWING = 1e-9  # relative; far more than the way from a field back to its sum can round
 
 
+class Cost(IntEnum):
+    """What a search of all weights can minimise."""
+
+    ERRORS = 0
+    DISTANCE = 1
+    LACK_OF_MARGIN = 2
+
+
 class Goal(NamedTuple):
     """An objective's score and stopping rule."""
 
     name: str
     rank: Callable[[Verdict], tuple[float, ...]]  # the lowest is the best; later entries break ties
     ends_when_solved: bool
+    cost: Cost | None = None  # the first entry of the rank
+    needs_every_row: bool = False  # so that a proof that there is no solution ends the run
 
 
 class Checked(NamedTuple):

@@ -7,7 +7,9 @@ from functools import partial
 from binperc.errors import UnsupportedError
 from binperc.model.channel import Channel
 from binperc.model.support import checks
-from binperc.solvers.candidates import Goal
+from binperc.solvers.candidates import Cost, Goal
+from binperc.solvers.exact.finish import finish_exactly
+from binperc.solvers.exact.scan import can_scan
 from binperc.solvers.function import FunctionSolver
 from binperc.solvers.local_search.repair import shorten_distance, win_rows_back
 from binperc.solvers.message_passing.aim import Aim
@@ -15,7 +17,8 @@ from binperc.solvers.message_passing.cooling import CAUTIOUS, Cooling
 from binperc.solvers.message_passing.iteration import Iterations
 from binperc.solvers.message_passing.learning import learn_teacher
 from binperc.solvers.message_passing.optimisation import seek_margin, try_aims
-from binperc.solvers.run import Run, Solver
+from binperc.solvers.run import Run, Solver, Stop
+from binperc.solvers.solution import Status
 
 # The best channel depends on the activation and on α, so each of these gets a short trial. So does the hard one,
 # which is best wherever a solution is within reach.
@@ -28,13 +31,21 @@ _BLURS = 0.05, 0.015, 0.004, 0.15  # in units of a typical field's square
 class Objective:
     goal: Goal
     cooling: Callable[[Run, Iterations], None] | None = None  # how the default solver pursues it; None: as it is
-    needs_every_row: bool = False  # so that rows in conflict end the run at once
 
     def search(self, run: Run, solver: Solver) -> None:
-        if self.cooling is not None and isinstance(solver, Cooling):
-            self.cooling(run, Iterations(run, solver.precision))
-        else:
+        if not isinstance(solver, Cooling):
             solver.search(run)
+            return
+        try:
+            if self.cooling is None or (self.goal.cost is not None and can_scan(run.instance)):
+                solver.search(run)
+            else:
+                self.cooling(run, Iterations(run, solver.precision))
+                finish_exactly(run)
+        except Stop as stop:
+            if stop.status is Status.DIVERGED:
+                finish_exactly(run)
+            raise
 
 
 def _seek_fewest_errors(run: Run, iterations: Iterations) -> None:
@@ -52,16 +63,21 @@ def _seek_least_distance(run: Run, iterations: Iterations) -> None:
 _OBJECTIVES = {
     objective.goal.name: objective
     for objective in (
-        Objective(Goal("satisfy", lambda v: (v.violations,), ends_when_solved=True), needs_every_row=True),
-        Objective(Goal("margin", lambda v: (-v.margin, v.violations), ends_when_solved=False), seek_margin),
-        Objective(Goal("errors", lambda v: (v.violations, v.distance), ends_when_solved=True), _seek_fewest_errors),
-        Objective(Goal("distance", lambda v: (v.distance, v.violations), ends_when_solved=True), _seek_least_distance),
+        Objective(Goal("satisfy", lambda v: (v.violations,), True, Cost.ERRORS, needs_every_row=True)),
+        Objective(Goal("margin", lambda v: (-v.margin, v.violations), False, Cost.LACK_OF_MARGIN), seek_margin),
+        Objective(Goal("errors", lambda v: (v.violations, v.distance), True, Cost.ERRORS), _seek_fewest_errors),
+        Objective(Goal("distance", lambda v: (v.distance, v.violations), True, Cost.DISTANCE), _seek_least_distance),
         Objective(Goal("teacher", lambda v: (v.violations,), ends_when_solved=False), learn_teacher),
     )
 }
 OBJECTIVES: tuple[str, ...] = tuple(_OBJECTIVES)
 # The classifier's. The verifier knows no intercept, so only the solution's weights and magnetizations are of use.
 TEACHER_WITH_AN_INTERCEPT = replace(_OBJECTIVES["teacher"], cooling=partial(learn_teacher, fit_intercept=True))
+
+
+def usual_objective(solver: Solver, *, is_noisy: bool) -> str:
+    """Under noise even the teacher violates rows, so there is no use in seeking a solution."""
+    return "teacher" if is_noisy and isinstance(solver, Cooling | FunctionSolver) else "satisfy"
 
 
 def checked_objective(name: object, solver: Solver) -> Objective:

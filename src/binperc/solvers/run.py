@@ -169,6 +169,7 @@ class Run:
             margin=verdict.margin,
             distance=verdict.distance,
             timed_out=status is Status.TIME_LIMIT,
+            optimal=status is Status.OPTIMAL or (is_solved and self.goal.ends_when_solved),
             noise=self.noise,
             field_noise=self.field_noise,
             iterations=self.iterations,

@@ -25,6 +25,7 @@ class Status(StrEnum):
     DIVERGED = "diverged"
     INFEASIBLE = "infeasible"
     UNSOLVED = "unsolved"
+    OPTIMAL = "optimal"
 
     @property
     def explanation(self) -> str:
@@ -38,7 +39,8 @@ _EXPLANATIONS = {
     Status.TIME_LIMIT: "the time ran out: raise the time limit",
     Status.CONVERGED: "the messages settled on something that is not a solution: try the default solver",
     Status.DIVERGED: "the messages overflowed: rescale the patterns so that the fields are of order 1",
-    Status.INFEASIBLE: "no solution exists: correct or remove the rows in conflict",
+    Status.INFEASIBLE: 'no solution exists, as a search of all weights proved: objective="errors" gives the best',
+    Status.OPTIMAL: "no weights are better, as a search of all of them proved",
     Status.UNSOLVED: "your solver returned no weights that the verifier passes",
 }
 
@@ -52,6 +54,7 @@ class SearchResult(ABC):
     iterations: int
     seconds: float
     precision: str | None  # "int8" or "float": the kernel that message passing used, if it ran
+    advice: str = ""  # where the instance and the run allow better than the status's own explanation
 
     @property
     def solved(self) -> bool:
@@ -85,6 +88,7 @@ class Solution(SearchResult):
     margin: float = math.nan  # the least depth of a field in its allowed set; negative outside
     distance: float = math.nan  # Stojnic's ξ: the norm of the fields' distances from their allowed sets, over √N
     timed_out: bool = False  # the status says so too, unless the weights that were found by then are a solution
+    optimal: bool = False  # whether it is proved that no weights have a better score
     noise: float = math.nan  # under the objective "teacher", the learned probability that a label was flipped
     field_noise: float = math.nan  # and the learned standard deviation of a Gaussian in the teacher's fields
 
@@ -97,7 +101,9 @@ class Solution(SearchResult):
             first, second = self.conflict
             return f"rows {first} and {second} (counted from 0) contradict each other: correct or remove one"
         if self.objective == "satisfy":
-            return self.status.explanation
+            return self.advice or self.status.explanation
+        if self.optimal and (self.objective == "margin" or not self.solved):
+            return Status.OPTIMAL.explanation
         if self.timed_out:
             return "the time ran out, and these are the best weights so far: raise the time limit for better ones"
         if self.status is Status.UNSOLVED:

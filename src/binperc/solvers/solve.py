@@ -1,5 +1,6 @@
 """`solve`: checks the arguments, runs a solver, and reports what the verifier says."""
 
+import dataclasses
 import math
 
 import numpy as np
@@ -10,9 +11,11 @@ from binperc.model.support import checks
 from binperc.model.support.arrays import signs
 from binperc.model.support.progress import Progress
 from binperc.model.support.threads import Threads
+from binperc.solvers.advice import after_a_failure, warn_of_the_scale
 from binperc.solvers.conflicts import conflicts
 from binperc.solvers.function import SolverFunction
-from binperc.solvers.objectives import Objective, checked_objective
+from binperc.solvers.message_passing.cooling import Cooling
+from binperc.solvers.objectives import Objective, checked_objective, usual_objective
 from binperc.solvers.run import Run, Solver, Stop, checked_start
 from binperc.solvers.solution import Solution, Status
 from binperc.solvers.spec import as_solver
@@ -21,7 +24,7 @@ from binperc.solvers.spec import as_solver
 def solve(
     instance: Instance,
     *,
-    objective: str | Objective = "satisfy",
+    objective: str | Objective | None = None,
     solver: Solver | SolverFunction | str | None = None,
     seed: int = 0,
     max_iterations: int | None = None,
@@ -38,6 +41,7 @@ def solve(
             rows, and "distance" the least distance ξ from the allowed sets. These three return the best weights
             that they saw. "teacher" infers the weights behind noisy labels, and learns the noise: see the
             solution's `magnetizations`, `noise` and `field_noise`. All four need the default solver or a function.
+            By default it is "teacher" for an instance that was drawn with noise, and else "satisfy".
         solver: by default, the one that reaches furthest without tuning. A function
             `solver(instance, *, seed, max_iterations)` that returns weights will do too.
         seed: on one machine and release a seed gives one run, whatever `threads` is.
@@ -58,6 +62,8 @@ def solve(
     instance = require_instance(instance)
     solver = as_solver(solver)
     solver.check_activation(instance.activation)
+    if objective is None:
+        objective = usual_objective(solver, is_noisy=bool(instance.noise or instance.field_noise))
     chosen = checked_objective(objective, solver)
     budget = solver.usual_budget() if max_iterations is None else max_iterations
     with Threads(threads, instance.p * instance.n) as pool:
@@ -72,14 +78,27 @@ def solve(
             trace=checks.flag("trace", trace),
             progress=progress,
         )
-        if chosen.needs_every_row and (conflict := next(conflicts(instance, run.properties), ())):
+        warn_of_the_scale(instance, run.properties)
+        if chosen.goal.needs_every_row and (conflict := next(conflicts(instance, run.properties), ())):
             return run.finish(Status.INFEASIBLE, conflict)
         try:
             if run.start is not None:
                 run.checkpoint(signs(run.start))
             if instance.p and run.budget:
-                with np.errstate(over="ignore", invalid="ignore"):  # solvers notice, and report DIVERGED
+                with np.errstate(all="ignore"):  # solvers notice, and report DIVERGED
                     chosen.search(run, solver)
         except Stop as stop:
-            return run.finish(stop.status)
-        return run.finish(Status.MAX_ITERATIONS)
+            return _with_advice(run.finish(stop.status), run, solver)
+        return _with_advice(run.finish(Status.MAX_ITERATIONS), run, solver)
+
+
+def _with_advice(solution: Solution, run: Run, solver: Solver) -> Solution:
+    if not (run.goal.needs_every_row and solution.status in (Status.MAX_ITERATIONS, Status.CONVERGED)):
+        return solution
+    advice = after_a_failure(
+        run,
+        solution.violations,
+        is_default_solver=isinstance(solver, Cooling),
+        had_usual_budget=run.budget >= solver.usual_budget(),
+    )
+    return dataclasses.replace(solution, advice=advice)

@@ -9,8 +9,8 @@ from binperc.cli.commands.verify import scores
 from binperc.cli.output import print_json, print_saved, progress_bars
 
 _OBJECTIVE_HELP = (
-    "satisfy (the default); the best weights by margin (largest), errors (fewest) or distance (least); "
-    "or teacher, to learn from noisy labels."
+    "satisfy; the best weights by margin (largest), errors (fewest) or distance (least); or teacher, to learn "
+    "from noisy labels. By default teacher for an instance that was drawn with noise, and else satisfy."
 )
 
 
@@ -19,7 +19,7 @@ def solve(
     load: options.Loader,
     file: options.File,
     out: Annotated[Path | None, Option(metavar="WEIGHTS", help="Save the weights: text, or .npy.")] = None,
-    objective: Annotated[str, Option(help=_OBJECTIVE_HELP, show_default=False)] = "satisfy",
+    objective: Annotated[str | None, Option(help=_OBJECTIVE_HELP)] = None,
     solver: Annotated[str, Option(help=options.SOLVER_HELP, show_default=False)] = "cooling",
     seed: options.Seed = 0,
     max_iterations: options.MaxIterations = None,
@@ -30,15 +30,15 @@ def solve(
 ) -> None:
     """Search for weights that satisfy every pattern, or for the best by some score.
 
-    The best weights that were seen are saved. If they violate a pattern the exit status is 1, unless another
-    objective than satisfy was asked for.
+    The best weights that were seen are saved. If they violate a pattern the exit status is 1, unless the
+    objective is another than satisfy.
 
     \b
     Examples:
       binperc solve a.npz --out weights.txt
       binperc solve data.csv --activation sign --json
       binperc solve a.npz --objective margin
-      binperc solve noisy.npz --objective teacher
+      binperc solve noisy.csv --objective teacher
     """
     from binperc.files.weights import load_weights, save_weights
     from binperc.solvers.objectives import checked_objective
@@ -47,7 +47,8 @@ def solve(
     from binperc.solvers.spec import as_solver
 
     chosen = options.named_solver(solver)
-    checked_objective(objective, as_solver(chosen))  # before a large file is read
+    if objective is not None:
+        checked_objective(objective, as_solver(chosen))  # before a large file is read
     load.require_safe(out, file, options.solver_file(solver))
     instance = load(file)
     with progress_bars() as bar:
@@ -68,7 +69,7 @@ def solve(
     if json:
         names = "solved", "violations", "iterations", "status", "explanation", "conflict", "precision", "seconds"
         about = {"teacher_overlap": overlap, "activation": str(instance.activation), "n": instance.n, "p": instance.p}
-        search_ended = {name: getattr(solution, name) for name in (*names, "objective", "timed_out")}
+        search_ended = {name: getattr(solution, name) for name in (*names, "objective", "timed_out", "optimal")}
         noises = {"noise": solution.noise, "field_noise": solution.field_noise}
         learned = {name: None if math.isnan(size) else size for name, size in noises.items()}
         print_json(search_ended | scores(solution) | learned | about)

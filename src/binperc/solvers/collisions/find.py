@@ -15,6 +15,7 @@ from binperc.model.support.arrays import Floats, signs
 from binperc.model.support.progress import Progress
 from binperc.model.support.threads import Threads
 from binperc.model.verifier import margins_from_sums
+from binperc.solvers.advice import warn_of_the_scale
 from binperc.solvers.candidates import Goal
 from binperc.solvers.collisions.pair_run import PairRun
 from binperc.solvers.collisions.result import Collision
@@ -101,6 +102,7 @@ def find_collision(
             trace=checks.flag("trace", trace),
             progress=progress,
         )
+        warn_of_the_scale(instance, run.properties)
         pairs = PairRun(run, overlap)
         if (conflict := _rows_without_a_label(run)[:1]) or not pairs.differences:
             return pairs.finish(Status.INFEASIBLE, conflict)
@@ -108,7 +110,7 @@ def find_collision(
             _search(pairs, attack)
         except Stop as stop:
             return pairs.finish(stop.status, ())
-        return pairs.finish(Status.MAX_ITERATIONS)
+        return pairs.finish(Status.MAX_ITERATIONS, had_usual_budget=run.budget >= attack.usual_budget())
 
 
 def _search(pairs: PairRun, attack: Cooling | FunctionAttack) -> None:
@@ -122,7 +124,7 @@ def _search(pairs: PairRun, attack: Cooling | FunctionAttack) -> None:
     if isinstance(attack, FunctionAttack):
         attack.attack(pairs)
     else:
-        with np.errstate(over="ignore", invalid="ignore"):  # the cooling notices, and reports DIVERGED
+        with np.errstate(all="ignore"):  # the cooling notices, and reports DIVERGED
             cool_and_repair(pairs, attack.precision)
 
 

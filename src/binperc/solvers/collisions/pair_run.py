@@ -6,6 +6,7 @@ import numpy as np
 
 from binperc.model.collisions import PairVerdict, allowed_differences, judge_pair, pair_sums
 from binperc.model.support.arrays import Floats, read_only, signs
+from binperc.solvers.advice import is_far_off
 from binperc.solvers.collisions.result import Collision
 from binperc.solvers.run import Run, Stop
 from binperc.solvers.solution import Status
@@ -45,8 +46,12 @@ class PairRun:
         differs = self.run.random.permutation(len(first)) < self.differences.start
         return np.stack([first, np.where(differs, -first, first)])
 
-    def finish(self, status: Status, conflict: tuple[int, ...] = ()) -> Collision:
-        run, best = self.run, self._best or self._stand_in()
+    def finish(self, status: Status, conflict: tuple[int, ...] = (), *, had_usual_budget: bool = False) -> Collision:
+        run, best, advice = self.run, self._best or self._stand_in(), ""
+        if not self.differences:
+            advice = "no collision exists: for an even activation and an odd N, |overlap| is at least 1/N"
+        elif had_usual_budget and is_far_off(best.verdict.violations, run.instance.p):
+            advice = "more iterations seldom mend so many rows: raise the overlap, or lower alpha"
         return Collision(
             status=status,
             overlap=best.verdict.overlap,
@@ -55,6 +60,7 @@ class PairRun:
             seconds=run.seconds,
             precision=run.precision,
             conflict=conflict,
+            advice=advice,
             first=read_only(best.pair[0].copy()),
             second=read_only(best.pair[1].copy()),
             trace=run.trace_table(),

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
 _EXPLANATIONS = {
     Status.SOLVED: "the verifier passed the pair on the original patterns",
-    Status.INFEASIBLE: "no collision exists: for an even activation and an odd N, |overlap| is at least 1/N",
+    Status.INFEASIBLE: "no collision exists, as a search of all weights proved: raise the overlap, or lower alpha",
     Status.UNSOLVED: "your attack returned no pair that the verifier passes",
 }
 
@@ -39,7 +39,7 @@ class Collision(SearchResult):
         """Why the search stopped, and what to try."""
         if self.conflict:
             return f"row {self.conflict[0]} (counted from 0) is empty and on an edge, so it has no label: remove it"
-        return _EXPLANATIONS.get(self.status, self.status.explanation)
+        return self.advice or _EXPLANATIONS.get(self.status, self.status.explanation)
 
     def __str__(self) -> str:
         effort = effort_of(self)

@@ -9,6 +9,7 @@ from binperc.model.collisions import relabelled
 from binperc.model.instance import Instance, fields_from_sums
 from binperc.model.support.arrays import Floats, signs
 from binperc.solvers.collisions.beliefs import PairSites, from_each_vector, on_each_vector
+from binperc.solvers.collisions.exact import finish_exactly
 from binperc.solvers.collisions.float_iteration import FloatPairIteration
 from binperc.solvers.collisions.int8_iteration import Int8PairIteration
 from binperc.solvers.collisions.pair_run import CheckedPair, PairRun
@@ -32,7 +33,7 @@ def cool_and_repair(pairs: PairRun, precision: Precision) -> None:
     run = pairs.run
     iteration, aims = _iteration_for(run, precision), _aims(pairs)
     start = 0.0 if run.start is None else np.arctanh(run.start.clip(-_LARGEST_START, _LARGEST_START))
-    for length in schedule_lengths(run):
+    for length in schedule_lengths(run, lambda: finish_exactly(pairs)):
         ranks = {}
         for differences in aims:
             if left := run.budget - run.iterations:

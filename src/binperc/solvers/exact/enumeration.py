@@ -13,6 +13,7 @@ from binperc.model.support import checks
 from binperc.model.support.arrays import Floats, read_only
 from binperc.model.support.progress import Progress
 from binperc.model.support.threads import Threads
+from binperc.solvers.advice import warn_of_the_scale
 from binperc.solvers.conflicts import conflicts
 from binperc.solvers.exact.sieve import Codes, Sieve, corners, distance_counts
 
@@ -118,13 +119,15 @@ def _search(
     instance: Instance, listing: bool, force: bool, threads: int | None, progress: Progress | None
 ) -> Iterator[tuple[int, Codes]]:
     n, force = instance.n, checks.flag("force", force)
-    if any(conflicts(instance, matrix_properties(instance))):
+    properties = matrix_properties(instance)
+    warn_of_the_scale(instance, properties, stacklevel=5)
+    if any(conflicts(instance, properties)):
         return
     if n > _MOST_WEIGHTS:
         years = n * math.log10(2) - math.log10(_BEST_CORNERS_PER_SECOND * _SECONDS_PER_YEAR)
         raise TooLargeError(
             f"searching all 2^{n} weights would take about 10^{years:.0f} years: "
-            f"n can be at most {_MOST_WEIGHTS}, and about 40 is practical"
+            f"n can be at most {_MOST_WEIGHTS}, and about 46 takes an hour"
         )
     sieve = Sieve(instance)
     if sieve.seconds > _LONGEST_SECONDS and not force:

@@ -28,13 +28,14 @@ Bits = NDArray[np.uint64]
 
 _INNER_BITS = _MIDDLE_BITS = 12
 _CELLS = 256
-_MOST_ROWS = 512  # the others are left to the verifier
+MOST_SIEVED_ROWS = 512  # the others are left to the verifier
 _SECONDS_PER_ROW, _SECONDS_PER_DOUBT, _SECONDS_PER_VERDICT = 1e-8, 3e-8, 1e-4  # on one core
 _TRIAL_CORNERS = 128  # to rank the rows by how many corners they pass
 _LEAST_PASSING = 1e-3  # the share assumed for a row that passed none of them
 _ROWS_AT_A_TIME = 4  # that `_intersect` reads
 _ROUNDING_PER_TERM = 1e-15  # of Σ|x|: two orders of summing differ by less than N times this
 _CELL_OVERLAP = 1e-12  # of Σ|x|: rounding may put a sum into the next cell
+_LEAST_SPAN = 1e-300  # the cells of a smaller one would be rounded away
 _SPAN_PADDING = 1e-3  # relative; it keeps the extreme sums off the ends of the cells
 
 
@@ -70,7 +71,7 @@ class Sieve:
             fields = fields_from_sums(instance, matrix @ weights, slice(None))
             passes[satisfied(instance.activation, fields, instance.labels)] += 1
         self._passing = passes / _TRIAL_CORNERS
-        self._order = np.argsort(self._passing, kind="stable")[:_MOST_ROWS]  # the strictest first
+        self._order = np.argsort(self._passing, kind="stable")[:MOST_SIEVED_ROWS]  # the strictest first
         self._matrix = matrix[self._order]
         reaches = np.abs(self._matrix).sum(axis=1)
         self._rounding = np.where(sums_are_exact(self._matrix), 0.0, _ROUNDING_PER_TERM * n * reaches)
@@ -81,7 +82,7 @@ class Sieve:
         period = (allowed_set(instance.activation, 1).period or math.inf) * math.sqrt(n)
         range_of_the_rest = 2 * np.abs(self._matrix[:, self._inner :]).sum(axis=1)
         self._spans = np.minimum(range_of_the_rest + 2 * _SPAN_PADDING * reaches, period)
-        self._spans[self._spans == 0] = 1.0
+        self._spans[self._spans < _LEAST_SPAN] = 1.0
         self._folded = self._spans == period
         self._reaches = reaches
 
@@ -89,7 +90,7 @@ class Sieve:
     def seconds(self) -> float:
         """A rough forecast, for rows that are independent."""
         passing = np.sort(self._passing).clip(_LEAST_PASSING)
-        sieved, n = passing[:_MOST_ROWS], self._instance.n
+        sieved, n = passing[:MOST_SIEVED_ROWS], self._instance.n
         edges = np.where(
             self._folded, 2 * allowed_set(self._instance.activation, 1).intervals_per_period, np.diff(self._starts) / 2
         )
@@ -97,7 +98,7 @@ class Sieve:
         possible, sure = np.minimum(sieved + in_doubt, 1).cumprod(), np.maximum(sieved - in_doubt, 0).prod()
         rows_read = _ROWS_AT_A_TIME + np.count_nonzero(possible > 2.0**-self._inner)
         seconds = rows_read * _SECONDS_PER_ROW / 2**self._inner + (possible[-1] - sure) * _SECONDS_PER_DOUBT
-        if len(passing) > _MOST_ROWS:
+        if len(passing) > MOST_SIEVED_ROWS:
             seconds += sieved.prod() * _SECONDS_PER_VERDICT
         return float(2.0**n * seconds)
 
@@ -129,7 +130,7 @@ class Sieve:
         """How many solutions have these outer weights and, if `listing`, their codes."""
         instance, first = self._instance, self._inner + self._middle
         outer = self._matrix[:, first:] @ corners(np.array([part]), instance.n - first)[0]
-        all_sieved = instance.p <= _MOST_ROWS
+        all_sieved = instance.p <= MOST_SIEVED_ROWS
         count, found, near_ties = _search(
             *self.tables, outer, self._spans, self._ends, self._starts, self._rounding, listing or not all_sieved
         )
@@ -241,3 +242,22 @@ def distance_counts(some: Codes, others: Codes, n: int) -> NDArray[np.int64]:
         for other in others:
             counts[_ones(np.uint64(code ^ other))] += 1
     return counts
+
+
+@compiled
+def next_far_pair(
+    codes: Codes, n: int, fewest: int, stop: int, first: int, second: int, most_work: int
+) -> tuple[bool, int, int, int]:
+    """The pair after (first, second) that agrees above the last n bits, and differs in `fewest` to `stop` − 1 of those.
+
+    The codes are sorted. Returns whether there is one, where the search is now, and the pairs that it compared.
+    """
+    for work in range(most_work):
+        second += 1
+        if second == len(codes) or codes[first] >> n != codes[second] >> n:
+            first = second = first + 1
+            if first == len(codes):
+                return False, first, second, work
+        elif fewest <= _ones(np.uint64(codes[first] ^ codes[second])) < stop:
+            return True, first, second, work
+    return False, first, second, most_work

@@ -86,7 +86,8 @@ def _chances_of_violation(instance: Instance, sums: Floats, row_sizes: Floats, d
     sigmas = row_sizes * np.sqrt(variances.clip(_LEAST_SPREAD**2))
     for label in 1, -1:
         rows = instance.labels == label
-        chances[rows] = -np.expm1(kernel(allowed_set(instance.activation, label), means[rows], sigmas[rows]).log)
+        with np.errstate(all="ignore"):  # at an extreme scale the probability may vanish, and its slopes overflow
+            chances[rows] = -np.expm1(kernel(allowed_set(instance.activation, label), means[rows], sigmas[rows]).log)
     return np.clip(chances, 0.0, 1.0)
 
 

@@ -73,7 +73,7 @@ def local_entropy(
     distances, properties = checked_distances(distance), matrix_properties(instance)
     is_too_near = distances * instance.n < 1 - _ROUNDING
     points, notes = [_NO_VALUE] * len(distances), []
-    with Threads(threads, instance.p * instance.n) as pool, np.errstate(over="ignore", invalid="ignore"):
+    with Threads(threads, instance.p * instance.n) as pool, np.errstate(all="ignore"):
         if conflict := next(conflicts(instance, properties), ()):
             points = [_Point(-math.inf, 0.0, math.nan)] * len(distances)
             notes.append(f"there are no solutions at all: no weights meet rows {list(conflict)} (counted from 0)")

@@ -14,7 +14,10 @@ from binperc.model.support import checks
 from binperc.model.support.arrays import Floats, read_only, signs
 from binperc.model.support.progress import Progress
 from binperc.model.support.threads import Threads
+from binperc.model.verifier import verify
+from binperc.solvers.advice import log_expected_solutions, warn_of_the_scale
 from binperc.solvers.conflicts import conflicts
+from binperc.solvers.exact.finish import all_solutions
 from binperc.solvers.local_search.repair import repair
 from binperc.solvers.message_passing.cooling import Cooling, cool, flips_after, look_for_a_teacher
 from binperc.solvers.message_passing.iteration import Iteration, Iterations
@@ -64,7 +67,7 @@ def sample_solutions(
     budget = Cooling().usual_budget() if max_iterations is None else max_iterations
     checks.fits_in_memory(f"{count:,} solutions", _BYTES_A_WEIGHT * count * instance.n, "lower count")
     found: list[Floats] = []
-    with Threads(threads, instance.p * instance.n) as pool, np.errstate(over="ignore", invalid="ignore"):
+    with Threads(threads, instance.p * instance.n) as pool, np.errstate(all="ignore"):
         whole = Run(
             instance,
             pool,
@@ -73,15 +76,17 @@ def sample_solutions(
             budget=checks.integer("max_iterations", budget, low=1),
             time_limit=math.inf if time_limit is None else checks.real("time_limit", time_limit, low=0),
         )
+        warn_of_the_scale(instance, whole.properties)
         if conflict := next(conflicts(instance, whole.properties), ()):
             why = whole.finish(Status.INFEASIBLE, conflict).explanation
         else:
-            why = f"no new one came in {whole.budget:,} iterations: there may be no more, or allow more iterations"
+            sampler = _Sampler(whole)
             try:
-                for weights in itertools.islice(_Sampler(whole).solutions(), count):
+                for weights in itertools.islice(sampler.solutions(), count):
                     found.append(weights)
                     if progress is not None:
                         progress(len(found), count)
+                why = sampler.why_it_ended
             except Stop as stop:
                 why = stop.status.explanation
     if len(found) < count:
@@ -96,6 +101,7 @@ class _Sampler:
         self._whole, self._iterations = whole, Iterations(whole, "auto")
         self._seen: set[bytes] = set()
         self._spent = 0  # iterations since the last new solution
+        self.why_it_ended = ""
 
     def solutions(self) -> Iterator[Floats]:
         """A failure moves on to a gentler schedule, and a solution that is known already moves back."""
@@ -110,6 +116,17 @@ class _Sampler:
                 yield weights
             else:
                 level = max(level - 1, 0)
+        yield from self._those_it_missed()
+
+    def _those_it_missed(self) -> Iterator[Floats]:
+        whole = self._whole
+        if (solutions := all_solutions(whole)) is not None:
+            yield from (weights for weights in solutions if verify(whole.instance, weights) and self._is_new(weights))
+            self.why_it_ended = "there are no more, as a search of all weights proved"
+        elif log_expected_solutions(whole.instance, whole.properties) < 0:
+            self.why_it_ended = "so many rows leave no solution but a teacher that labelled them: lower alpha"
+        else:
+            self.why_it_ended = f"no new one came in {whole.budget:,} iterations: lower alpha, or allow more"
 
     def _is_new(self, weights: Floats) -> bool:
         if (key := np.packbits(weights > 0).tobytes()) in self._seen:

@@ -3,16 +3,16 @@
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from itertools import islice
 from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from binperc.model.activations import allowed_set
-from binperc.model.instance import Instance
-from binperc.model.kernel import log_probability
 from binperc.model.support import checks
 from binperc.model.support.arrays import Floats, signs
 from binperc.model.support.compiled import compiled_sums
+from binperc.solvers.advice import log_expected_solutions
+from binperc.solvers.exact.finish import finish_exactly
 from binperc.solvers.local_search.repair import repair
 from binperc.solvers.message_passing.aim import Aim
 from binperc.solvers.message_passing.iteration import LARGEST_FIELD, PRECISIONS, Iteration, Iterations, Precision
@@ -22,6 +22,7 @@ from binperc.solvers.solution import Status
 
 _FIRST_LENGTH, _GROWTH, _LONGEST = 30, 4, 8000  # iterations of a schedule; one longer still reaches no further
 _LAST_WITHIN = 3  # a schedule takes all that is left of the budget, if that is under this many times its length
+_SCHEDULES_BEFORE_EXACT = 2  # they take about as long as it does, so an easy instance never waits for it
 _FLIPS_PER_ITERATION, _MOST_FLIPS = 300, 20_000  # of the repair; ten times as many gain 0.006 in α
 
 # Cooling again from this V, in a fifth of the time, succeeds about as often as a whole new schedule would.
@@ -57,7 +58,8 @@ class Cooling(Solver):
     """The default solver. It has nothing to tune: `max_iterations` says how long to try.
 
     It runs a short schedule, then longer ones while the budget lasts, each followed by a tabu repair whose
-    flips don't count as iterations. `precision` is as for `AMP`.
+    flips don't count as iterations. If the first two fail on a small instance, it searches all weights.
+    `precision` is as for `AMP`.
 
     >>> import binperc as bp
     >>> bp.solve(bp.random_instance("sign", n=101, alpha=0.3), solver=bp.Cooling(precision="float")).solved
@@ -76,7 +78,7 @@ class Cooling(Solver):
         iterations = Iterations(run, self.precision)
         look_for_a_teacher(run, iterations, run.budget)
         fields = starting_fields(run)
-        for length in schedule_lengths(run):
+        for length in schedule_lengths(run, lambda: finish_exactly(run)):
             _attempt(run, iterations.first_choice, fields, length)
             # An awkward matrix gets a second try at each length, and any other at one length only.
             worth_a_retry = iterations.needs_remedies or length == _GROWTH * _FIRST_LENGTH
@@ -85,8 +87,15 @@ class Cooling(Solver):
             fields = faint_random_fields(run)
 
 
-def schedule_lengths(run: Run) -> Iterator[int]:
-    """A short schedule, then longer ones while the budget lasts."""
+def schedule_lengths(run: Run, search_all_weights: Callable[[], None]) -> Iterator[int]:
+    """Two short schedules; the exact search, which ends the run if it is cheap; longer ones while the budget lasts."""
+    lengths = _growing_lengths(run)
+    yield from islice(lengths, _SCHEDULES_BEFORE_EXACT)
+    search_all_weights()
+    yield from lengths
+
+
+def _growing_lengths(run: Run) -> Iterator[int]:
     length = _FIRST_LENGTH
     while (left := run.budget - run.iterations) > 0:
         yield left if left < _LAST_WITHIN * length else length
@@ -95,7 +104,7 @@ def schedule_lengths(run: Run) -> Iterator[int]:
 
 def look_for_a_teacher(run: Run, iterations: Iterations, budget: float) -> None:
     """Spend a share of `budget` on plain AMP, if only a teacher could satisfy so many rows."""
-    if not _needs_a_teacher(run.instance):
+    if log_expected_solutions(run.instance, run.properties) >= 0:
         return
     share = _TEACHER_SHARE_WITH_REMEDIES if iterations.needs_remedies else _TEACHER_SHARE
     pass_messages(run, iterations.first_choice, 0.0, min(math.ceil(share * budget), _MOST_TEACHER_ITERATIONS))
@@ -133,14 +142,6 @@ def _reheated(fields: Floats) -> Floats:
 def flips_after(length: int) -> int:
     """How many flips may follow a schedule of `length` iterations."""
     return min(_FLIPS_PER_ITERATION * length, _MOST_FLIPS)
-
-
-def _needs_a_teacher(instance: Instance) -> bool:
-    """Whether so many rows would leave no solution unless one was planted. Plain AMP is then the best try."""
-    positive = int(np.count_nonzero(instance.labels > 0))
-    counts = {1: positive, -1: instance.p - positive}
-    logs = {y: log_probability(allowed_set(instance.activation, y)) for y in counts}
-    return bool(instance.n * math.log(2) + sum(counts[y] * logs[y] for y in counts) < 0)
 
 
 class Cavity(Protocol):

@@ -25,7 +25,8 @@ _FROZEN = 0.95  # the mean of m²
 class AMP(Solver):
     """Approximate message passing. It estimates marginals, and finds a teacher above the recovery threshold.
 
-    `precision` is "int8", "float" (the paper's per-row variances) or "auto": int8 where that is safe.
+    `precision` is "float", the paper's algorithm; "int8", which is about ten times faster and a little weaker; or
+    "auto": int8 where that is safe, and else float with the default solver's remedies for awkward matrices.
 
     >>> import binperc as bp
     >>> instance = bp.random_instance("sign", n=201, alpha=3, planted=True)
@@ -33,7 +34,7 @@ class AMP(Solver):
     True
     """
 
-    precision: Precision = "auto"
+    precision: Precision = "float"
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "precision", checks.choice("precision", self.precision, PRECISIONS))
@@ -49,8 +50,7 @@ class AMP(Solver):
 class RAMP(Solver):
     """Reinforced AMP (Benedetti et al. 2025, appendix I): iteration t keeps rate·t of the last field.
 
-    A smaller `rate` reaches a little further, and takes about 1/rate iterations. `precision` is as for `AMP`;
-    "float" is the paper's algorithm.
+    A smaller `rate` reaches a little further, and takes about 1/rate iterations. `precision` is as for `AMP`.
 
     >>> import binperc as bp
     >>> bp.solve(bp.random_instance("sign", n=101, alpha=0.3), solver=bp.RAMP(rate=0.01)).solved
@@ -58,7 +58,7 @@ class RAMP(Solver):
     """
 
     rate: float = 1e-3
-    precision: Precision = "auto"
+    precision: Precision = "float"
 
     def __post_init__(self) -> None:
         rate = checks.real("rate", checks.positive("rate", self.rate), low=1e-9, high=10)
@@ -162,9 +162,7 @@ def pass_messages(
             raise Stop(Status.DIVERGED)
         if largest > LARGEST_FIELD:
             h = h.clip(-LARGEST_FIELD, LARGEST_FIELD)
-        elif largest < _FAINTEST:
-            if rate == 0:
-                return Status.CONVERGED
+        elif largest < _FAINTEST and rate > 0:
             h = _FAINTEST * (h / largest if largest else run.random.normal(size=len(h)))
         previous, m = m, np.tanh(h)
         run.count_iteration(m, rate * t)
@@ -172,6 +170,6 @@ def pass_messages(
             run.checkpoint(signs(h))
         else:
             run.offer(signs(h))
-        if rate == 0 and np.square(m - previous).sum() <= settled**2 * np.square(m).sum():
+        if rate == 0 and (largest < _FAINTEST or np.square(m - previous).sum() <= settled**2 * np.square(m).sum()):
             return Status.CONVERGED
     return Status.MAX_ITERATIONS

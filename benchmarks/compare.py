@@ -1,6 +1,8 @@
-"""This checkout against release 0.1.0, in new processes that take turns. It needs the git history.
+"""This checkout against a commit, in new processes that take turns.
 
-Name some of the jobs to run only those. All take about ten minutes.
+    python benchmarks/compare.py COMMIT [JOB...]
+
+All jobs together take about ten minutes.
 """
 
 import json
@@ -16,7 +18,6 @@ import numpy as np
 
 import binperc as bp
 
-RELEASE = "d6ed88b"
 ROOT = Path(__file__).parents[1]
 SEEDS = 30
 
@@ -26,6 +27,14 @@ def near_the_edge(activation, n, alpha):
     instances = (bp.random_instance(activation, n=n, alpha=alpha, seed=seed) for seed in range(SEEDS))
     solutions = [bp.solve(instance, threads=1) for instance in instances]
     return sum(each.seconds for each in solutions), f"{sum(each.solved for each in solutions)} of {SEEDS}"
+
+
+def small_and_easy():
+    instances = [bp.random_instance("sign", n=21, alpha=0.4, seed=seed) for seed in range(10 * SEEDS)]
+    solvable = [instance for instance in instances if bp.count_solutions(instance)]
+    bp.solve(solvable[0])
+    solutions = [bp.solve(instance) for instance in solvable]
+    return sum(each.seconds for each in solutions), f"{sum(each.solved for each in solutions)} of {len(solvable)}"
 
 
 def from_an_array():
@@ -67,6 +76,7 @@ JOBS = {
         "δ = 1, N = 2000, α = 0.485": lambda: near_the_edge("square-wave:1", 2000, 0.485),
         "δ = 1.2, N = 4000, α = 0.645": lambda: near_the_edge("square-wave:1.2", 4000, 0.645),
     },
+    "small": {"Small and easy: sign, N = 21, α = 0.4": small_and_easy},
     "array": {"A float64 array to a solution: sign, N = 4000, α = 0.7": from_an_array},
     "large": {"Sign, N = 100,000, α = 0.5, two cores": very_large},
     "lifting": {
@@ -102,9 +112,12 @@ if __name__ == "__main__":
     if sys.argv[1:2] == ["--row"]:
         print(json.dumps(JOBS[sys.argv[2]][sys.argv[3]]()))
         sys.exit()
+    if len(sys.argv) < 2 or not set(sys.argv[2:]) <= set(JOBS):
+        sys.exit(f"{__doc__}The jobs are {', '.join(JOBS)}.")
+    commit = sys.argv[1]
     with tempfile.TemporaryDirectory() as unpacked:
-        archive = subprocess.run(["git", "archive", RELEASE, "src"], cwd=ROOT, check=True, capture_output=True).stdout
+        archive = subprocess.run(["git", "archive", commit, "src"], cwd=ROOT, check=True, capture_output=True).stdout
         subprocess.run(["tar", "-x", "-C", unpacked], input=archive, check=True)
-        common.table("", "0.1.0, s", "now, s", "times sooner", "solved by 0.1.0", "solved now")
-        for job in sys.argv[1:] or JOBS:
+        common.table("", f"{commit}, s", "now, s", "times sooner", f"solved by {commit}", "solved now")
+        for job in sys.argv[2:] or JOBS:
             compare([Path(unpacked) / "src", ROOT / "src"], job)

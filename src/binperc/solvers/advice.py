@@ -1,0 +1,89 @@
+"""What to tell a user whose search failed, or whose patterns seem to have the wrong scale."""
+
+import math
+import warnings
+
+import numpy as np
+
+from binperc.model.activations import allowed_set
+from binperc.model.instance import Instance
+from binperc.model.kernel import kernel
+from binperc.model.matrix_properties import MatrixProperties
+from binperc.solvers.run import Run
+
+_FEW_ROWS, _FEW_ROWS_SHARE = 3, 0.005  # violated after a full budget; longer searches seldom mend more than these
+_SMALL_ENTRIES, _LARGE_ENTRIES = 0.5, 2.0  # their root mean square, which the theory takes as 1
+_FEWEST_ENTRIES = 16  # fewer may all be small by chance
+_OUT_OF_REACH = 3.0  # typical fields from 0 to an edge; hardly a row then feels it
+_OUT_OF_REACH_IF_DIVIDED, _NEARLY_UNIT_LENGTH = 1.5, 0.1  # rows of length 1 are a sign of the mistake by themselves
+
+FEWEST_ERRORS = 'ask for the fewest violated rows with objective="errors"'
+
+
+def log_expected_solutions(instance: Instance, properties: MatrixProperties) -> float:
+    """N log 2 + Σ log P(random weights satisfy the row), as if the rows were independent and the fields Gaussian."""
+    total = instance.n * math.log(2)
+    for label in 1, -1:
+        if count := np.count_nonzero(rows := instance.labels == label):
+            mean = np.zeros(1) if instance.offsets is None else -instance.offsets[rows]
+            size = properties.scale if properties.is_homogeneous else properties.row_sizes[rows]
+            with np.errstate(all="ignore"):  # at an extreme scale a probability may vanish
+                logs = kernel(allowed_set(instance.activation, label), *np.broadcast_arrays(mean, size)).log
+            total += count * float(np.nan_to_num(logs, nan=-np.inf, neginf=-np.inf).mean())
+    return total
+
+
+def is_far_off(violations: int, rows: int) -> bool:
+    """Whether a longer search is unlikely to mend what the usual budget left violated."""
+    return violations > _FEW_ROWS + _FEW_ROWS_SHARE * rows
+
+
+def after_a_failure(run: Run, violations: int, *, is_default_solver: bool, had_usual_budget: bool) -> str:
+    """For a search for a solution that used its budget up. Empty if more of the same may well succeed."""
+    instance = run.instance
+    if instance.noise or instance.field_noise:
+        return 'the labels are noisy, so even the teacher violates rows: use objective="teacher" and the default solver'
+    is_overloaded = log_expected_solutions(instance, run.properties) < 0
+    if is_overloaded and instance.teacher is None:
+        by = "" if is_default_solver else " and the default solver"
+        return (
+            f"so many rows leave no solution, unless a teacher labelled them: {FEWEST_ERRORS}{by}, "
+            f'or learn from noisy labels with objective="teacher"{_about_the_scale(run)}'
+        )
+    if not is_default_solver:
+        return "this solver found none: try the default solver, which reaches furthest, or lower alpha"
+    if not (had_usual_budget and is_far_off(violations, instance.p)):
+        return ""
+    if is_overloaded:
+        return "the teacher was not found, and more iterations seldom help: raise alpha well past recovery_threshold"
+    return f"more iterations seldom mend so many rows: lower alpha, or {FEWEST_ERRORS}{_about_the_scale(run)}"
+
+
+def _about_the_scale(run: Run) -> str:
+    scale = run.properties.scale
+    if math.isinf(_nearest_edge(run.instance)) or _SMALL_ENTRIES <= scale <= _LARGE_ENTRIES:
+        return ""
+    return f". Check the scale too: the patterns' entries are of size {scale:.2g}, where 1 is usual"
+
+
+def _nearest_edge(instance: Instance) -> float:
+    """The nearest to 0 that is not at 0. Without one, the scale of the patterns plays no part."""
+    places = np.abs(np.concatenate([allowed_set(instance.activation, y).borders.place for y in (1, -1)]))
+    return float(places[places > 0].min(initial=math.inf))
+
+
+def warn_of_the_scale(instance: Instance, properties: MatrixProperties, stacklevel: int = 3) -> None:
+    """Patterns that were divided by √N already pose quite another problem, and often a trivial one."""
+    scale = properties.scale
+    if scale >= _SMALL_ENTRIES or instance.p * instance.n < _FEWEST_ENTRIES:
+        return
+    field = scale if instance.offsets is None else math.hypot(scale, float(np.abs(instance.offsets).mean()))
+    seem_divided = abs(scale * math.sqrt(instance.n) - 1) < _NEARLY_UNIT_LENGTH
+    edge = _nearest_edge(instance)
+    if (_OUT_OF_REACH_IF_DIVIDED if seem_divided else _OUT_OF_REACH) * field < edge < math.inf:
+        remedy = "these seem to be divided already, so multiply them by √N" if seem_divided else "rescale them"
+        warnings.warn(
+            f"the patterns' scale gives fields of about {scale:.2g}, but {instance.activation} has an edge no nearer "
+            f"than {edge:g}. binperc divides w·x by √N, and expects entries of size 1: {remedy}",
+            stacklevel=stacklevel,
+        )
