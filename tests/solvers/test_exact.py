@@ -14,6 +14,7 @@ ENTRIES = {
 }
 
 
+@pytest.mark.filterwarnings("ignore:the patterns' scale")
 @settings(max_examples=150)
 @given(
     steps() | st.sampled_from([*ACTIVATIONS, "square-wave:0.05", "square-wave:0.5", "sign:-1"]),
