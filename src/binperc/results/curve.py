@@ -95,7 +95,14 @@ class Curve(NDArrayOperatorsMixin):
 
     def __repr__(self) -> str:
         x, values = (
-            np.array2string(array, max_line_width=200, precision=6, separator=", ", threshold=6, edgeitems=2)
+            np.array2string(
+                array,
+                separator=", ",
+                formatter={"float_kind": "{:.6g}".format},
+                threshold=6,
+                edgeitems=2,
+                max_line_width=200,
+            )
             for array in (self.x, self.values)
         )
         subject = self.quantity if self.activation is None else f"{self.quantity} of {self.activation}"

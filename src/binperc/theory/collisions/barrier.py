@@ -15,6 +15,7 @@ from binperc.theory.collisions.threshold import first_moment, has_parity
 _CLONES = (4, 6, 8, 11, 16, 22, MOST_CLONES)  # the gap is flat around its best m
 _OVERLAPS = (0.125, 0.25, 0.5, 0.75, 0.9, 0.99, -0.125, -0.25, -0.5, -0.75, -0.9, -0.99)
 _BETWEEN_OVERLAPS = 0.01  # of α: the allowance for a hump between two of them
+_WORST_ERROR = 5e-3  # of one gap, which need not be known much better than that
 
 
 class _Bound(NamedTuple):
@@ -43,7 +44,7 @@ def collision_barrier(activation: Activation | str, *, overlap: float) -> Estima
         activation=constraints.activation,
         labels=ANY_LABELS,
         value=alpha,
-        error=_BETWEEN_OVERLAPS * alpha if alpha < math.inf else 0.0,
+        error=_BETWEEN_OVERLAPS * alpha + (gap.error if gap else 0.0) if alpha < math.inf else 0.0,
         standing=Standing.REPLICA_PREDICTION,
         reason="above it, collisions at every accepted overlap have an overlap gap, or don't exist",
         overlaps=(at,),
@@ -62,8 +63,8 @@ def _best_bound(positive: AllowedSet, overlap: float) -> _Bound:
     best, gap = _Bound(first_moment(positive, math.atanh(overlap)), overlap), None
     with suppress(ConvergenceError, OutOfRangeError):
         for m in _CLONES:
-            tuples = Tuples(positive, m, (1 - overlap) / 2)
-            gap = tuples.gap() if gap is None else tuples.gap_near(gap.log_distance)
+            tuples = Tuples(positive, m, (1 - overlap) / 2, _WORST_ERROR)
+            gap = tuples.first_gap() if gap is None else tuples.gap_near(gap.log_distance)
             if gap.alpha >= best.alpha:
                 break
             best = _Bound(gap.alpha, overlap, gap)

@@ -53,6 +53,7 @@ class Tuples(NamedTuple):
     positive: AllowedSet
     m: int
     differing: float
+    worst_error: float = _WORST_ERROR
 
     def fields(self, distance: float, split: float) -> tuple[Field, Field]:
         """For the total overlap 1 − `distance`. Neither overlap may be negative."""
@@ -76,6 +77,15 @@ class Tuples(NamedTuple):
         splits = functools.cache(self.worst_split)
         best = _lowest(lambda place: -splits(place).value, self._scan, self._failure, ends_count=False)
         return self._checked(best, splits)
+
+    def first_gap(self) -> Gap:
+        """The first clear minimum as the collisions draw closer. It spares the fine grids that lie beyond."""
+        splits, lowest = functools.cache(self.worst_split), float(self._scan[-1])
+        for place in self._scan[::-1].tolist():
+            lowest = max(lowest, place, key=lambda place: splits(place).value)
+            if splits(place).value < splits(lowest).value - math.log(_RIVALS):
+                break
+        return self._checked(self._downhill(splits, lowest, _SCAN_STEP, _TOLERANCE), splits)
 
     def gap_near(self, log_distance: float) -> Gap:
         """The minimum that lies downhill from there."""
@@ -103,12 +113,12 @@ class Tuples(NamedTuple):
         )
 
     def _checked(self, best: Minimum, splits: Callable[[float], Minimum]) -> Gap:
-        if best.residual > _WORST_ERROR / 4:
+        if best.residual > self.worst_error / 4:
             best = self._downhill(splits, best.place, 2 * _TOLERANCE, _AT_A_KINK)
         split = splits(best.place)
         value = self.alpha(math.exp(best.place), split.place, _CHECK)
         error = abs(value - math.exp(best.value)) + value * (best.residual + split.residual + 1e-6)
-        if not error < _WORST_ERROR * value:
+        if not error < self.worst_error * value:
             raise self._failure
         return Gap(self, value, error, best.place, split.place)
 
