@@ -261,6 +261,15 @@ def test_equal_series_can_each_be_seen(kind):
             assert (np.abs(near - to_rgb(colour)).max(axis=2) < 0.1).sum() >= 10, name
 
 
+def test_a_theory_can_be_seen_where_the_runs_agree_with_it():
+    runs = made_up({1.5: 0, 2: 0}, objective="distance")
+    runs["distance"] = runs["alpha"].map({alpha: bp.ground_state("sign", alpha=alpha).value for alpha in (1.5, 2)})
+    (axes,) = bp.plot_runs(runs).axes
+    measured, theory = line_of(axes, "mine"), line_of(axes, "the ground state")
+    assert theory.get_linewidth() > 2 * measured.get_linewidth()
+    assert theory.get_zorder() < measured.get_zorder()
+
+
 def test_intervals_are_bars_that_do_not_cover_each_other():
     runs = pd.concat(made_up({0.5: 0.9, 0.6: 0.5}, solver=name) for name in "abc")
     (axes,) = bp.plot_runs(runs, thresholds=False).axes

@@ -27,7 +27,7 @@ class Series(NamedTuple):
     axes: Axes
     style: dict[str, Any]
     place: int = 0
-    count: int = 1
+    places: int = 1
 
     def draw(
         self,
@@ -50,7 +50,7 @@ class Series(NamedTuple):
         x, y, low, high = np.where(np.isfinite(table[1]), table, [table[0], *np.full_like(table[1:], math.nan)])
         lengths = np.array([y - low, high - y])
         bars = np.where(np.isfinite(lengths), lengths, 0).clip(0) if interval else None
-        style = self.style | ({} if joined else {"ls": ""})
+        style: dict[str, Any] = self.style | ({} if joined else {"ls": ""})
         drawn = self.axes.errorbar(x, y, bars, elinewidth=0.9, capsize=0, **style)
         drawn.lines[0].set_label(label)
         self._shift(*drawn.get_children())
@@ -61,7 +61,8 @@ class Series(NamedTuple):
     def overlay(self, x: ArrayLike, y: ArrayLike, **style: Any) -> None:
         """Marks on some of the points."""
         if np.size(x):
-            self._shift(*self.axes.plot(x, y, **self.style | {"ls": "", "zorder": 3} | style))
+            style = self.style | {"ls": "", "zorder": 3} | style
+            self._shift(*self.axes.plot(x, y, **style))
 
     def _arrows(self, x: Floats, y: Floats, direction: int) -> None:
         arrow = Path(_ARROW.vertices * np.array([1, direction]), _ARROW.codes)
@@ -71,7 +72,7 @@ class Series(NamedTuple):
 
     def _shift(self, *artists: Artist) -> None:
         """On the page only: the data, and so the limits of the axes, stay as they are."""
-        points = (self.place - (self.count - 1) / 2) * min(_SHIFT, _WIDEST_GROUP / self.count)
+        points = (self.place - (self.places - 1) / 2) * min(_SHIFT, _WIDEST_GROUP / self.places)
         for artist in artists if points else ():
             artist.set_transform(
                 self.axes.transData + ScaledTranslation(points / 72, 0, self.axes.figure.dpi_scale_trans)

@@ -86,7 +86,7 @@ def _panel(axes: Axes, values: pd.DataFrame, rows: pd.DataFrame, reach: pd.DataF
     axes.set_ylim(bottom, top)
 
     others = [key for key in values if key not in THRESHOLD_LINES]
-    patterns = reach["patterns"] if reach is not None and "patterns" in reach else []
+    patterns = list(reach["patterns"]) if reach is not None and "patterns" in reach else []
     for key, named in rows.groupby("key", sort=False):
         if named["value"].isna().all():
             note(axes, _left_out(named))

@@ -1,5 +1,7 @@
 """The picture of a sweep with an objective: each score against a parameter, beside its theory."""
 
+from typing import Any
+
 import pandas as pd
 from matplotlib.figure import Figure
 
@@ -9,6 +11,9 @@ from binperc.figures.panels import GivenAxes, Line, Panel, axis_label, panels
 from binperc.figures.style import DASHES, GREY
 
 _FEWEST_FOR_A_SMOOTH_LINE = 8  # a theory with fewer points shows them
+# Wider than a measured line, and beneath it, so that a theory can be seen where runs, or another theory, agree with it.
+_FIRST_THEORY: dict[str, Any] = {"color": "#bbbbbb", "lw": 5, "markersize": 16, "zorder": 1.8}
+_OTHER_THEORY: dict[str, Any] = {"color": GREY, "lw": 2.6, "markersize": 12, "zorder": 1.9}
 
 
 def score_figure(
@@ -43,7 +48,8 @@ def _draw_theory(panel: Panel, theory: pd.DataFrame, along: str) -> None:
         if len(missing) < len(points):
             marker = "." if len(points) - len(missing) < _FEWEST_FOR_A_SMOOTH_LINE else ""
             label, dashes = panel.theory_label(str(name)), DASHES[index % len(DASHES)]
-            panel.axes.plot(points[along], points["value"], color=GREY, lw=1.4, ls=dashes, marker=marker, label=label)
+            stroke = _FIRST_THEORY if index == 0 else _OTHER_THEORY
+            panel.axes.plot(points[along], points["value"], ls=dashes, marker=marker, label=label, **stroke)
         if not missing.empty:
             where = "" if len(missing) == len(points) else f" at {len(missing)} of {len(points)} points"
             panel.note(f"{name} is left out{where}: {missing['reason'].iloc[0]}")

@@ -35,7 +35,7 @@ LONGEST_LINE = 70  # characters that fit above or below a panel
 
 _LONGEST_IN_TWO_COLUMNS = 42  # characters of a legend's line
 # The user's settings that say how a file is written, and can't spoil what is in it.
-_KEPT = ("savefig.dpi", "savefig.format", "savefig.bbox", "pdf.fonttype", "ps.fonttype", "svg.fonttype")
+_KEPT = r"^savefig\.(dpi|format|bbox)$|\.fonttype$"
 
 
 def drawing(ax: Any = None) -> AbstractContextManager[Any]:
@@ -45,7 +45,8 @@ def drawing(ax: Any = None) -> AbstractContextManager[Any]:
     """
     if ax is not None:
         return rc_context({"text.usetex": False})
-    return matplotlib.style.context(["default", {name: rcParams[name] for name in _KEPT}])
+    kept = dict(rcParams.find_all(_KEPT))
+    return matplotlib.style.context(["default", kept])
 
 
 class NotebookFigure(Figure):

@@ -145,7 +145,7 @@ def _rates_or_times(runs: pd.DataFrame, request: _Request) -> Analysis:
     marked = run_marks(rates, along, limit=request.limit) if request.thresholds else {}
     if kind == "solved":
         summary = half_success(runs, along=along)
-        title = f"Success against {symbol(along)}, with 95% Wilson intervals{request.advice}"
+        title = f"Success against {symbol(along)}, with 95% intervals{request.advice}"
         figure = success_figure(plotted, marked, title, along=along, ax=ax)
     elif kind == "time":
         plotted = laid_along(median_times(runs), along)

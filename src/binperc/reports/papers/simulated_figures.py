@@ -134,7 +134,7 @@ def fig5(simulator: Simulator) -> FigureData:
 def fig8(grids: Grids, simulator: Simulator) -> FigureData:
     figure = FigureData(
         f"Figure 8: AMP on the planted reversed wedge\n{simulator.caption('fig8')}",
-        Panel("a", "γ", "share of runs that find the teacher", "(a) with 95% Wilson intervals", legend_columns=4),
+        Panel("a", "γ", "share of runs that find the teacher", "(a) with 95% intervals", legend_columns=4),
         Panel("b", "γ", "α_r", "(b) the recovery threshold", {"ylim": (1, 6)}),
     )
 
