@@ -74,7 +74,8 @@ class ChannelFit:
         gradient, stiffness = by_row.sum(axis=1) - deviations, np.einsum("ip,jp->ij", by_row, by_row) + np.eye(3)
         is_held = ((values <= self._lowest) & (gradient < 0)) | ((values >= self._highest) & (gradient > 0))
         free, step = np.flatnonzero(~is_held), np.zeros(3)
-        step[free] = np.linalg.solve(stiffness[np.ix_(free, free)], gradient[free])
+        if np.isfinite(stiffness).all():  # at an extreme scale the slopes overflow, and the guess stays
+            step[free] = np.linalg.solve(stiffness[np.ix_(free, free)], gradient[free])
         return Fit(guess, float(np.log(likelihood).sum() - deviations @ deviations / 2), step * self._widths)
 
     def moved(self, fit: Fit, share: float) -> Guess:
