@@ -1,5 +1,9 @@
 """A field within rounding of an edge is a tie, and so a violation, wherever weights are judged."""
 
+import re
+import warnings
+from functools import partial
+
 import numpy as np
 import pytest
 
@@ -80,3 +84,89 @@ def test_the_bounds_for_gaussian_rows():
     rows = np.random.default_rng(0).normal(size=(5, 4000))
     for values, most_in_a_field in (rows, 1e-10), (rows.astype(np.float32).astype(np.float64), 3e-7):
         assert sum_rounding(values).max() < min(most_in_a_field * np.sqrt(4000), most_sum_rounding(4000, rows.max()))
+
+
+def tie_warnings(action):
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        action()
+    return [str(warning.message) for warning in caught]
+
+
+def binary(spec, n, alpha=0.4, **options):
+    return bp.random_instance(spec, n=n, alpha=alpha, patterns="binary", **options)
+
+
+@pytest.mark.parametrize(
+    ("spec", "sizes"),
+    [
+        ("sign", range(2, 31, 2)),
+        ("symmetric:1", [1, 4, 9, 16, 25]),
+        ("symmetric:0.6", [25]),
+        ("symmetric:0.5", [16]),
+        ("symmetric:1.4142135623730951", [2, 8, 18]),
+        ("symmetric:3", [9, 16, 25]),
+        ("symmetric:5", []),  # at N = 25 two sums in 2²⁵ tie
+        ("square-wave:1", [1, 9, 25, *range(2, 31, 2)]),
+    ],
+)
+def test_the_warning_comes_exactly_where_ties_are_common(spec, sizes):
+    assert [n for n in range(1, 31) if tie_warnings(partial(binary, spec, n))] == sorted(sizes)
+
+
+@pytest.mark.parametrize(
+    ("spec", "n", "options", "closed_rule"),
+    [
+        ("symmetric:1", 9, {}, lambda k, y: abs(k) <= 3),
+        ("symmetric:1", 16, {}, lambda k, y: abs(k) <= 4),
+        ("symmetric:1", 9, {"labels": "random"}, lambda k, y: y * (3 - abs(k)) >= 0),
+        ("u-function:1", 9, {}, lambda k, y: abs(k) >= 3),
+        ("sign", 10, {}, lambda k, y: y * k >= 0),
+        ("sign:1", 9, {}, lambda k, y: y * k >= 3),
+        ("square-wave:1", 9, {}, lambda k, y: (k % 3 == 0) | (np.where(k % 6 > 3, 1, -1) == y)),
+        ("steps:0.5,margin=0.5", 9, {}, lambda k, y: np.where(y > 0, k >= 3, k <= 0)),
+        ("symmetric:1", 9, {"planted": True}, lambda k, y: (abs(k) <= 3) == (y > 0)),
+        ("sign", 10, {"planted": True}, lambda k, y: (k >= 0) == (y > 0)),
+    ],
+)
+def test_both_pieces_of_advice_on_ties_work(spec, n, options, closed_rule):
+    (message,) = tie_warnings(partial(binary, spec, n, **options))
+    closed, other_size = re.search(r'activation "(.+)".*such as (\d+)', message).groups()
+    instance, weights = binary(closed, n, **options), all_weights(n)
+    expected = closed_rule(weights @ instance.patterns.T, instance.labels).all(axis=1)
+    assert expected.any()
+    assert np.array_equal(bp.list_solutions(instance), weights[expected])
+    assert bp.solve(instance).solved
+    without_ties = binary(spec, int(other_size), alpha=20, **options)
+    assert bp.margins(without_ties, np.ones(without_ties.n)).all()
+
+
+def test_the_advice_gives_the_capacity_of_the_closed_window():
+    capacity = partial(bp.finite_size_capacity, n=[9, 16], samples=4, patterns="binary")
+    messages = tie_warnings(partial(capacity, "symmetric:1"))
+    assert [message.split('"')[1] for message in messages] == ["symmetric:kappa=1.0001"] * 2
+    for row in capacity("symmetric:1.0001").itertuples():
+        most_rows, weights = [], all_weights(row.n)
+        for seed in range(4):
+            sums = weights @ binary("symmetric:1.0001", row.n, alpha=10, seed=seed).patterns.T
+            most_rows.append(np.logical_and.accumulate(sums**2 <= row.n, axis=1).sum(axis=1).max())
+        assert row.capacity == pytest.approx((np.mean(most_rows) + 0.5) / row.n)
+        assert row.predicted == pytest.approx(bp.capacity("symmetric:1").value, abs=5e-4)
+
+
+def test_a_finite_size_capacity_judges_a_rounded_edge_as_the_verifier_does():
+    capacity = partial(bp.finite_size_capacity, n=8, samples=4, patterns="binary")
+    with pytest.warns(UserWarning, match="tie"):
+        on_the_edge = capacity(bp.Symmetric(2**0.5))
+    assert on_the_edge["capacity"].item() == capacity("symmetric:1.4")["capacity"].item()
+
+
+@pytest.mark.parametrize(
+    ("spec", "n", "options"),
+    [("symmetric:1", 25, {}), ("symmetric:1", 9, {"labels": "random"}), ("sign", 10, {"planted": True})],
+)
+def test_a_sweep_warns_of_ties_until_it_follows_the_advice(spec, n, options):
+    sweep = partial(bp.sweep, n=n, alpha=0.2, samples=1, patterns="binary", workers=0, **options)
+    (message,) = tie_warnings(partial(sweep, spec))
+    assert [message] == tie_warnings(partial(binary, spec, n, **options))
+    assert sweep(message.split('"')[1])["solved"].all()

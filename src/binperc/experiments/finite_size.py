@@ -9,11 +9,12 @@ import pandas as pd
 
 from binperc.errors import OutOfRangeError, TooLargeError
 from binperc.model import spec
-from binperc.model.activations import Activation
+from binperc.model.activations import Activation, satisfied
 from binperc.model.ensembles import checked_recipe, draw, warn_of_ties
 from binperc.model.instance import Instance, Recipe
 from binperc.model.support import checks
 from binperc.model.support.progress import Progress
+from binperc.model.ties import field_rounding
 from binperc.solvers.exact.enumeration import list_solutions
 from binperc.solvers.exact.sieve import Sieve
 from binperc.theory.storage.capacity import capacity
@@ -58,7 +59,7 @@ def finite_size_capacity(
     rows = []
     for place, size in enumerate(sorted(sizes)):
         if recipe.patterns == "binary":
-            warn_of_ties(activation, size)
+            warn_of_ties(activation, size, recipe.labels)
         values = np.empty(samples)
         for k in range(samples):
             sample = Recipe(recipe.seed + k, recipe.patterns, recipe.labels)
@@ -100,7 +101,8 @@ def _most_rows(activation: Activation, n: int, recipe: Recipe, annealed: float, 
     for _ in range(_MOST_DOUBLINGS):
         larger = instance(2 * p + 8)
         fields = solutions @ larger.rows(p, larger.p).T / math.sqrt(n)  # exact: the entries have few bits
-        survived = np.logical_and.accumulate(activation.allows(fields, larger.labels[p:]), axis=1)
+        holds = satisfied(activation, fields, larger.labels[p:], field_rounding(fields))
+        survived = np.logical_and.accumulate(holds, axis=1)
         if not survived[:, -1].any():
             return p + int(survived.sum(axis=1).max())
         solutions, p = solutions[survived[:, -1]], larger.p

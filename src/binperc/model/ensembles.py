@@ -1,13 +1,15 @@
 """Random instances: the storage problem and the planted one (Benedetti et al. 2025, eq. 1 and 2)."""
 
+import contextlib
+import itertools
 import math
 import warnings
 
 import numpy as np
 from scipy.special import ndtri
 
-from binperc.errors import InputError
-from binperc.model import spec, streams
+from binperc.errors import InputError, OutOfRangeError
+from binperc.model import spec, streams, ties
 from binperc.model.activations import Activation, allowed_set, require_teacher, storage_labels
 from binperc.model.channel import HARD, noisy_labels
 from binperc.model.instance import MOST_ROWS, MOST_WEIGHTS, Instance, Recipe
@@ -18,6 +20,7 @@ from binperc.model.support.threads import Threads
 
 _MOST_STORED_ENTRIES = 2**26  # 268 MB in float32; larger matrices are redrawn when they are needed
 _MOST_REDRAWS = 200
+_SIZES_TRIED = 10  # for one without ties; an odd size that is no square has none at a decimal edge
 
 
 def random_instance(
@@ -50,7 +53,7 @@ def random_instance(
     n, p = checked_size(n, alpha)
     recipe = checked_recipe(activation, seed, planted, patterns, labels, noise, field_noise)
     if recipe.patterns == "binary":
-        warn_of_ties(activation, n)
+        warn_of_ties(activation, n, recipe.labels)
     return draw(activation, n, p, recipe, threads)
 
 
@@ -135,16 +138,16 @@ def noisy_teacher_labels(activation: Activation, fields: Floats, n: int, recipe:
     return labels
 
 
-def warn_of_ties(activation: Activation, n: int) -> None:
-    reach = min(n, 6 * math.isqrt(n) + 6)
-    sums = np.arange(-reach, reach + 1.0)
-    fields = sums[sums % 2 == n % 2] / math.sqrt(n)
-    for label in 1, -1:
-        allowed = allowed_set(activation, label)
-        if not (allowed.contains(fields) | allowed.complement().contains(fields)).all():
-            remedy = "an odd n" if n % 2 == 0 else "another n"
-            warnings.warn(
-                f"with ±1 patterns and n = {n}, fields can tie with an edge, and a tie is a violation: use {remedy}",
-                stacklevel=3,
-            )
-            return
+def warn_of_ties(activation: Activation, n: int, labels: str | None = None) -> None:
+    """For patterns of ±1. `labels` are a recipe's, and by default the activation's usual ones."""
+    labels = labels or storage_labels(activation, None)
+    if not ties.ties_are_common(activation, n, labels):
+        return
+    others = (size for size in range(n + 1, n + _SIZES_TRIED) if not ties.tie_rate(activation, size, labels))
+    remedies = [f"to avoid ties, use another n, such as {size}" for size in itertools.islice(others, 1)]
+    with contextlib.suppress(OutOfRangeError):  # edges may be as close already as they can be
+        effect = "give a tie the label +1" if labels == "planted" else "allow ties, as a closed set does"
+        remedies.insert(0, f'to {effect}, use the activation "{ties.closed(activation, n, labels)}"')
+    share = f"{100 * ties.tie_rate(activation, n, labels):.2g}%"
+    problem = f"with ±1 patterns and n = {n}, {share} of the fields tie with an edge of {activation}"
+    warnings.warn("; ".join([f"{problem}, and a tie is a violation", *remedies]), stacklevel=3)

@@ -14,7 +14,7 @@ from binperc.model.support import checks
 from binperc.model.support.arrays import Booleans, Floats, Indices, read_only
 from binperc.model.support.threads import Threads
 
-_FIELD_ROUNDING = 4 * DOUBLE_ROUNDING  # once each for √N, the division by it, the offset's subtraction and the edge
+FIELD_ROUNDING = 4 * DOUBLE_ROUNDING  # once each for √N, the division by it, the offset's subtraction and the edge
 
 
 @dataclass(frozen=True, eq=False)
@@ -135,4 +135,4 @@ def holds(instance: Instance, sums: Floats, rows: Rows, tolerance: float | Float
 
 def _field_rounding(instance: Instance, fields: Floats, rows: Rows) -> Floats:
     terms = np.abs(fields) if instance.offsets is None else np.abs(fields) + 2 * np.abs(instance.offsets[rows])
-    return _FIELD_ROUNDING * terms
+    return FIELD_ROUNDING * terms
