@@ -2,15 +2,17 @@
 
 import math
 import warnings
+from dataclasses import dataclass
 from functools import partial
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy.special import ndtr
 
 from binperc.errors import InputError
-from binperc.model.activations import Activation, depth_in_positive_set
+from binperc.model import spec
+from binperc.model.activations import Activation, allowed_set, depth_in_positive_set
+from binperc.model.calibration import Calibration, calibrate
 from binperc.model.instance import Instance
 from binperc.model.matrix_properties import matrix_properties
 from binperc.model.support import checks
@@ -18,17 +20,18 @@ from binperc.model.support.arrays import Floats
 from binperc.model.verifier import verify
 from binperc.solvers.conflicts import conflicts
 from binperc.solvers.function import SolverFunction
-from binperc.solvers.message_passing.channel_fit import ChannelFit, Guess
+from binperc.solvers.message_passing.channel_fit import ChannelFit
 from binperc.solvers.message_passing.cooling import Cooling
-from binperc.solvers.objectives import TEACHER_WITH_AN_INTERCEPT, checked_objective
+from binperc.solvers.objectives import TEACHER_WITH_AN_INTERCEPT, Objective, checked_objective, usual_objective
 from binperc.solvers.run import Solver
-from binperc.solvers.solution import Status
+from binperc.solvers.solution import Solution, Status
 from binperc.solvers.solve import solve
 from binperc.solvers.spec import as_solver
 
 try:
     from sklearn.base import BaseEstimator, ClassifierMixin
     from sklearn.exceptions import ConvergenceWarning
+    from sklearn.model_selection import StratifiedKFold
     from sklearn.utils import check_random_state
     from sklearn.utils.multiclass import check_classification_targets
     from sklearn.utils.validation import check_is_fitted, validate_data
@@ -37,25 +40,28 @@ except ImportError as error:
 
 __all__ = ["BinaryPerceptronClassifier"]
 
+_FOLDS = 3  # each costs a search
+# With this many samples of each class for a weight, a fit hardly flatters its own samples (Peduzzi et al. 1996).
+_AMPLE_SAMPLES = 10
+
 
 class BinaryPerceptronClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     """Two classes and weights ±1. The second of `classes_` is the activation's label +1.
 
-    By default it seeks weights that fit every sample. If it finds none, it keeps the best that it saw, with a
-    `ConvergenceWarning`. For real data, standardise the features and set `objective="teacher", fit_intercept=True`.
+    The field is w·x/√N + `intercept_`. By default it learns a teacher behind noisy labels, with its intercept. Any
+    other `objective` keeps that intercept fixed. "satisfy", the default for a solver that can't learn a teacher,
+    gives a `ConvergenceWarning` if a sample is missed. The other arguments are those of `binperc.solve`.
 
-    With `fit_intercept` the field is w·x/√N + `intercept_`. The intercept is learned along with a teacher, and any
-    other objective then keeps it fixed. The other arguments are those of `binperc.solve`. After `fit`: `coef_`
-    (1 × N), `intercept_` (1), `classes_`, `activation_`, `solved_`, `violations_`, `n_iter_`, and for `predict_proba`
-    `noise_` and `field_noise_`.
+    After `fit`: `coef_` (1 × N), `intercept_` (1), `classes_`, `activation_`, `solved_`, `violations_`, `n_iter_`, and
+    for `predict_proba` `noise_` and `field_noise_`.
     """
 
     def __init__(
         self,
         *,
         activation: Activation | str = "sign",
-        objective: str = "satisfy",
-        fit_intercept: bool = False,
+        objective: str | None = None,
+        fit_intercept: bool = True,
         solver: Solver | SolverFunction | None = None,
         max_iterations: int | None = None,
         time_limit: float | None = None,
@@ -77,54 +83,48 @@ class BinaryPerceptronClassifier(ClassifierMixin, BaseEstimator):  # type: ignor
             raise InputError("Only binary classification is supported. For more classes use OneVsRestClassifier.")
         if len(classes) < 2:
             raise InputError("two classes are needed, but y has only one class")
-        instance = Instance(patterns=patterns, labels=2 * which - 1, activation=self.activation)
         solver, seed = as_solver(self.solver), int(check_random_state(self.random_state).randint(2**31 - 1))
-        objective = checked_objective(self.objective, solver)
-        is_learning = objective.goal.name == "teacher"
-        search = partial(solve, seed=seed, max_iterations=self.max_iterations, time_limit=self.time_limit)
+        name = usual_objective(solver, is_noisy=True) if self.objective is None else self.objective
+        trainer = _Trainer(
+            spec.activation(self.activation),
+            checked_objective(name, solver),
+            solver,
+            checks.flag("fit_intercept", self.fit_intercept),
+            partial(solve, seed=seed, max_iterations=self.max_iterations, time_limit=self.time_limit),
+        )
+        labels = 2.0 * which - 1
+        model = trainer.train(patterns, labels)
+        if np.bincount(which).min() in range(2, _AMPLE_SAMPLES * patterns.shape[1]):
+            decisions = trainer.held_out_decisions(patterns, labels, seed)
+        else:
+            decisions = _decisions(trainer.activation, patterns, model.weights, model.intercept)
+        # The other objectives' scores rest on the intercept that they were given.
+        may_shift = trainer.fit_intercept and trainer.is_learning and trainer.has_one_edge
+        self.noise_, self.field_noise_, shift = calibrate(decisions, labels, may_shift=may_shift)
 
-        solutions, intercept = [], 0.0
-        if checks.flag("fit_intercept", self.fit_intercept):
-            learner = solver if isinstance(solver, Cooling) else Cooling()
-            solutions.append(search(instance, objective=TEACHER_WITH_AN_INTERCEPT, solver=learner))
-            intercept = _best_channel(instance, solutions[-1].weights, fit_intercept=True).intercept
-            offsets = np.full(instance.p, -intercept)
-            instance = Instance(patterns=patterns, labels=instance.labels, activation=self.activation, offsets=offsets)
-        if not (self.fit_intercept and is_learning and isinstance(solver, Cooling)):  # or that was the whole search
-            posed = _without_conflicts(instance) if objective.needs_every_row else instance
-            solutions.append(search(posed, objective=objective, solver=solver))
-
-        weights = solutions[-1].weights
-        self.classes_, self.activation_ = classes, instance.activation
-        self.coef_, self.intercept_ = weights[None].copy(), np.array([intercept])
-        self.n_iter_ = sum(solution.iterations for solution in solutions)
-        channel = _best_channel(instance, weights, fit_intercept=False)
-        self.noise_, self.field_noise_ = channel.noise, math.sqrt(channel.blur)
-        self.violations_ = verify(instance, weights).violations
-        self.solved_ = self.violations_ == 0
-        if objective.needs_every_row:
+        self.classes_, self.activation_ = classes, trainer.activation
+        self.coef_, self.intercept_ = model.weights[None].copy(), np.array([model.intercept + shift])
+        self.n_iter_ = sum(solution.iterations for solution in model.solutions)
+        self.violations_ = verify(trainer.instance(patterns, labels, self.intercept_[0]), model.weights).violations
+        self.solved_, last = self.violations_ == 0, model.solutions[-1]
+        if trainer.objective.goal.needs_every_row:
             if not self.solved_:
-                missed = f"{self.violations_} of {instance.p} are missed"
+                missed = f"{self.violations_} of {len(labels)} are missed"
                 warnings.warn(f"no weights ±1 were found that fit every sample: {missed}", ConvergenceWarning, 2)
-        elif solutions[-1].timed_out or solutions[-1].status is Status.DIVERGED:
-            warnings.warn(solutions[-1].explanation, ConvergenceWarning, stacklevel=2)
+        elif last.timed_out or last.status is Status.DIVERGED:
+            warnings.warn(last.explanation, ConvergenceWarning, stacklevel=2)
         return self
 
     def decision_function(self, X: ArrayLike) -> Floats:
         """Each field's distance from the nearest edge, positive where the label is +1. For sign, the field."""
         check_is_fitted(self)
         patterns = validate_data(self, X, accept_sparse="csr", reset=False)
-        fields = np.asarray(patterns @ self.coef_[0]) / math.sqrt(self.n_features_in_)
-        return depth_in_positive_set(self.activation_, fields + self.intercept_[0])
+        return _decisions(self.activation_, patterns, self.coef_[0], self.intercept_[0])
 
     def predict_proba(self, X: ArrayLike) -> Floats:
-        """A column for each class. Label +1 has f + (1 − 2f)·Φ(decision/σ), with f `noise_` and σ `field_noise_`.
-
-        Both are fitted to the training samples, so the probabilities are too sure if the weights fit nearly all.
-        """
-        z = self.decision_function(X) / self.field_noise_
-        probabilities: Floats = self.noise_ + (1 - 2 * self.noise_) * ndtr(np.column_stack([-z, z]))
-        return probabilities
+        """A column for each class. Label +1 has f + (1 − 2f)·Φ(decision/σ), with f `noise_` and σ `field_noise_`."""
+        decisions = self.decision_function(X)
+        return np.exp(Calibration(self.noise_, self.field_noise_).log_probabilities(decisions))
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:
         is_positive = self.decision_function(X) > 0
@@ -138,10 +138,64 @@ class BinaryPerceptronClassifier(ClassifierMixin, BaseEstimator):  # type: ignor
         return tags
 
 
-def _best_channel(instance: Instance, weights: Floats, *, fit_intercept: bool) -> Guess:
-    fit = ChannelFit(instance, matrix_properties(instance).scale, fit_intercept=fit_intercept)
-    guess = fit.for_known_fields(instance.fields(weights)).guess
-    return guess._replace(blur=guess.blur + fit.least_blur)
+class _Model(NamedTuple):
+    weights: Floats
+    intercept: float
+    solutions: list[Solution]  # of the searches that led to it
+
+
+@dataclass(frozen=True)
+class _Trainer:
+    activation: Activation
+    objective: Objective
+    solver: Solver
+    fit_intercept: bool
+    search: partial[Solution]
+
+    @property
+    def is_learning(self) -> bool:
+        return self.objective.goal.name == "teacher"
+
+    @property
+    def has_one_edge(self) -> bool:
+        return allowed_set(self.activation, 1).half_line_margin is not None
+
+    def instance(self, patterns: Any, labels: Floats, intercept: float = 0.0) -> Instance:
+        offsets = np.full(len(labels), -intercept) if intercept else None
+        return Instance(patterns=patterns, labels=labels, activation=self.activation, offsets=offsets)
+
+    def train(self, patterns: Any, labels: Floats) -> _Model:
+        solutions, intercept, centre = [], 0.0, np.zeros(patterns.shape[1])
+        if self.fit_intercept:
+            # The features' means only move the intercept, yet they would dominate the messages. With several edges
+            # the intercept has several optima, and its search had better start from the user's origin.
+            if self.has_one_edge:
+                patterns = self.instance(patterns, labels).patterns  # dense
+                centre = patterns.mean(axis=0, dtype=float)
+                patterns = patterns - centre
+            learner = self.solver if isinstance(self.solver, Cooling) else Cooling()
+            instance = self.instance(patterns, labels)
+            solutions.append(self.search(instance, objective=TEACHER_WITH_AN_INTERCEPT, solver=learner))
+            fit = ChannelFit(instance, matrix_properties(instance).scale, fit_intercept=True)
+            intercept = fit.for_known_fields(instance.fields(solutions[-1].weights)).guess.intercept
+        if not (self.fit_intercept and self.is_learning and isinstance(self.solver, Cooling)):  # or that was all
+            instance = self.instance(patterns, labels, intercept)
+            posed = _without_conflicts(instance) if self.objective.goal.needs_every_row else instance
+            solutions.append(self.search(posed, objective=self.objective, solver=self.solver))
+        weights = solutions[-1].weights
+        return _Model(weights, intercept - float(centre @ weights) / math.sqrt(len(weights)), solutions)
+
+    def held_out_decisions(self, patterns: Any, labels: Floats, seed: int) -> Floats:
+        """Each sample's, by weights that have not seen it. Those that have are too sure of it."""
+        decisions, rarer = np.empty(len(labels)), np.unique(labels, return_counts=True)[1].min()
+        for seen, unseen in StratifiedKFold(min(_FOLDS, rarer), shuffle=True, random_state=seed).split(labels, labels):
+            model = self.train(patterns[seen], labels[seen])
+            decisions[unseen] = _decisions(self.activation, patterns[unseen], model.weights, model.intercept)
+        return decisions
+
+
+def _decisions(activation: Activation, patterns: Any, weights: Floats, intercept: float) -> Floats:
+    return depth_in_positive_set(activation, np.asarray(patterns @ weights) / math.sqrt(len(weights)) + intercept)
 
 
 def _without_conflicts(instance: Instance) -> Instance:
