@@ -1,4 +1,4 @@
-"""How often the 95% intervals hold a known truth, on made-up runs. About a quarter of an hour.
+"""How often the 95% intervals hold a known truth, on made-up runs. About ten minutes.
 
 Name some of half, width, trend, divergence and rates to run only those.
 """
@@ -53,7 +53,7 @@ def half(random):
         law = made_up.SHAPES[case["shape"]]
         grid = {name: case[name] for name in ("seeds", "offset", "coupled")}
         grid["step"] = case["spacing"] * made_up.WIDTHS[case["width"]](law)
-        runs = pd.concat(made_up.transition(random, law, n=trial, **grid) for trial in range(10))
+        runs = pd.concat(made_up.transition(random, law, n=trial, **grid) for trial in range(5))
         trials += [case | {"holds": holds} for holds in judged(bp.half_success(runs), made_up.CROSSING)]
     trials = pd.DataFrame(trials)
     show(trials, ["coupled", "seeds"], "spacing")
@@ -80,7 +80,7 @@ def width(random):
 def trend(random):
     trials = []
     for case in each(coupled=COUPLED, seeds=(5, 20, 100), step=(0.5, 1, 3, 8), law=made_up.SHAPES.values()):
-        for offset in random.random(20):
+        for offset in random.random(10):
             found = bp.size_trend(made_up.sizes(random, offset=offset, **case))
             trials.append(case | {"holds": judged(found, made_up.CROSSING).item()})
     show(pd.DataFrame(trials), ["coupled", "seeds"], "step")
@@ -88,8 +88,8 @@ def trend(random):
 
 def divergence(random):
     trials = []
-    for case in each(growth=(0, 1), seeds=(5, 20), shared=(0, 0.5, 0.9)):
-        for _ in range(100):
+    for case in each(growth=(0, 1), seeds=(5, 20), shared=(0, 0.9)):
+        for _ in range(50):
             found = bp.fit_divergence(made_up.diverging_times(random, **case))
             trials.append(case | {"holds": judged(found, 1).item()})
     show(pd.DataFrame(trials), ["growth", "seeds"], "shared")

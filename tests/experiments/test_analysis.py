@@ -4,11 +4,11 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.optimize import minimize
-from scipy.stats import binomtest
+from scipy.stats import binom, binomtest, ttest_1samp
 
 import binperc as bp
 from binperc.experiments import censored, protocol
-from tests.experiments.made_up_runs import CROSSING, SCALE, SHAPES, table, transition
+from tests.experiments.made_up_runs import CROSSING, SCALE, SHAPES, diverging_times, sizes, table, transition
 
 ALPHAS = np.linspace(0.5, 0.9, 9)
 
@@ -20,9 +20,23 @@ def nested(random, seeds=30, centre=0.7, spread=0.05, n=100, alphas=ALPHAS):
     return pd.DataFrame(rows, columns=["n", "alpha", "seed", "solved"])
 
 
-def test_wilson_intervals_against_scipy():
-    for row in bp.success_rates(nested(np.random.default_rng(0)), confidence=0.9).itertuples():
-        assert (row.low, row.high) == pytest.approx(binomtest(row.solved, row.samples).proportion_ci(0.9, "wilson"))
+def every_count(seeds, **options):
+    counts = np.arange(seeds + 1)
+    return bp.success_rates(table(100, counts, solved=np.arange(seeds)[:, None] < counts), **options)
+
+
+def test_intervals_of_rates_against_scipy():
+    for row in every_count(30, confidence=0.9).itertuples():
+        test = binomtest(row.solved, row.samples)
+        ends = [*test.proportion_ci(0.9, "wilson"), *test.proportion_ci(0.84, "exact")]
+        assert (row.low, row.high) == pytest.approx((min(ends), max(ends)))
+
+
+@pytest.mark.parametrize("seeds", [1, 4, 7, 20, 100])
+def test_every_true_rate_is_covered(seeds):
+    found, truth = every_count(seeds), np.linspace(0, 1, 2001)[:, None]
+    is_held = (found["low"].to_numpy() <= truth) & (truth <= found["high"].to_numpy())
+    assert (is_held * binom.pmf(found["solved"].to_numpy(), seeds, truth)).sum(axis=1).min() >= 0.92
 
 
 def holds(found, truth):
@@ -96,6 +110,16 @@ def test_the_trend_with_size():
     assert bp.plot_runs(runs, "size.svg", kind="size").axes[0].get_xlabel() == "1/√N"
 
 
+@pytest.mark.parametrize("step", [2, 8])
+def test_the_trend_covers_the_limit_on_any_grid(step):
+    random = np.random.default_rng(0)
+    runs = pd.concat(
+        sizes(random, SHAPES["probit"], seeds=100, step=step, offset=offset, coupled=True).assign(solver=str(offset))
+        for offset in np.arange(10) / 10
+    )
+    assert holds(bp.size_trend(runs), CROSSING) >= 0.9
+
+
 @pytest.mark.parametrize(("seeds", "centre"), [(12, 0.88), (12, 2), (3, 0.7)], ids=["open", "no crossing", "few seeds"])
 def test_a_size_that_the_trend_leaves_out_is_named(seeds, centre):
     random = np.random.default_rng(0)
@@ -130,6 +154,27 @@ def test_the_divergence_is_recovered_from_censored_times():
     times = bp.time_to_solution(runs).set_index("alpha")
     assert times["cost"].iloc[0] == pytest.approx(np.exp(3), rel=0.2)
     assert times["cost"].isna().tolist() == (times["censored"] >= 30).tolist()
+
+
+def test_copies_of_a_seeds_luck_do_not_narrow_the_divergence():
+    """Nine more runs of each seed, at all but the same α and with the same times, say nothing new."""
+    runs = diverging_times(np.random.default_rng(0), seeds=20, shared=0).query("alpha < 0.82")
+    copies = pd.concat(runs.assign(alpha=runs["alpha"] - 1e-9 * k) for k in range(10))
+    design = np.column_stack([1 / (1 - copies["alpha"]), 1 / (1 - copies["alpha"]) ** 2])
+    residuals = (np.log(copies["iterations"].to_numpy()) - 1.5 * design[:, 0]) / 0.4
+    parts = design, residuals, copies["solved"].to_numpy(), copies["seed"].to_numpy()
+    once = censored.variance_inflation(*(part[: len(runs)] for part in parts))
+    assert 0.5 < once < 2
+    assert censored.variance_inflation(*parts) == pytest.approx(10 * once, rel=1e-3)
+
+
+def test_the_divergence_allows_for_seeds_that_diverge_at_different_places():
+    """However many α were run, α_alg is then known no better than the mean of eight numbers."""
+    edges, alphas = np.random.default_rng(0).normal(1, 0.02, (8, 1)), np.linspace(0.55, 0.85, 25)
+    runs = table(100, alphas, solved=edges > alphas, iterations=np.exp(1.5 / (edges - alphas)))
+    (fit,) = bp.fit_divergence(runs, points=25).itertuples()
+    assert fit.low < 1 < fit.high
+    assert fit.high - fit.low > 0.6 * np.ptp(ttest_1samp(edges.ravel(), 1).confidence_interval())
 
 
 def test_a_divergence_above_the_capacity_is_not_supported():

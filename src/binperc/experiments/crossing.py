@@ -39,19 +39,35 @@ def crossing_interval(
     return _first_end(axis, solved, tail, random), _first_end(axis[::-1], 1 - solved[:, ::-1], tail, random)
 
 
-def _first_end(axis: Floats, solved: Floats, tail: float, random: np.random.Generator) -> float:
-    def summed(values: Floats) -> Floats:
-        return np.pad(np.cumsum(values, axis=1), ((0, 0), (1, 0)))
+def interpolation_range(axis: Floats, solved: Floats) -> tuple[float, float]:
+    """The earliest and the latest crossing if the rates were exact: the part of the interval that is not chance."""
 
-    successes, runs, places = summed(np.nan_to_num(solved)), summed(1.0 - np.isnan(solved)), []
+    def earliest(axis: Floats, solved: Floats) -> float:
+        won, tried = (part.sum(axis=0, keepdims=True) for part in _running_sums(solved))
+        return _on_the_axis(axis, _earliest_places(won, tried)[0])
+
+    return earliest(axis, solved), earliest(axis[::-1], 1 - solved[:, ::-1])
+
+
+def _running_sums(solved: Floats) -> tuple[Floats, Floats]:
+    """A seed's successes and its runs at the first k points, by [seed, k]."""
+    padded = np.pad(solved, ((0, 0), (1, 0)), constant_values=math.nan)
+    return np.nancumsum(padded, axis=1), np.cumsum(~np.isnan(padded), axis=1, dtype=float)
+
+
+def _on_the_axis(axis: Floats, place: float) -> float:
+    return float(np.interp(place, np.arange(len(axis)), axis, left=math.copysign(math.inf, axis[0] - axis[-1])))
+
+
+def _first_end(axis: Floats, solved: Floats, tail: float, random: np.random.Generator) -> float:
+    (successes, runs), places = _running_sums(solved), []
     for _ in range(math.ceil(_DRAWS_IN_A_TAIL / tail / _BATCH)):
         weights = random.standard_exponential((_BATCH, len(solved)))
         won, tried = weights @ successes, weights @ runs
         # The made-up run fails at the last point that mostly succeeds.
         tried += random.standard_gamma(_DOUBT, (_BATCH, 1)) * (_from_the_split(won, tried) >= 0)
         places.append(_earliest_places(won, tried))
-    place = np.quantile(np.concatenate(places), tail, method="nearest")
-    return float(np.interp(place, np.arange(len(axis)), axis, left=math.copysign(math.inf, axis[0] - axis[-1])))
+    return _on_the_axis(axis, float(np.quantile(np.concatenate(places), tail, method="nearest")))
 
 
 def _from_the_split(won: Floats, tried: Floats) -> Indices:

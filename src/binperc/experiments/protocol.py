@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.special import chdtrc
+from scipy.special import chdtrc, ndtr, stdtrit
 
 from binperc.errors import BinpercError, ConvergenceError, InputError
-from binperc.experiments.censored import Regression, censored_regression
+from binperc.experiments.censored import Regression, censored_regression, variance_inflation
 from binperc.experiments.statistics import SIGNIFICANCE, Mishaps, each_series, normal_quantile, series_columns
 from binperc.experiments.task import COLLISION
 from binperc.model.patterns import PATTERN_KINDS
@@ -80,10 +80,11 @@ def fit_divergence(
 ) -> pd.DataFrame:
     """Fit T ~ exp(a/(α_alg − α)) to the last `points` α at which anything was solved, and the censored runs beyond.
 
-    log T is taken as normal about that curve, and `low` to `high` is the profile-likelihood interval of α_alg. T is
-    the whole cost, or without `charge_search` the paper's T_sol. If the data don't support the fit, `supported` is
-    false, `alpha_alg` is NaN and `note` says why; `best_fit` then shows what it would have been. It is an
-    extrapolation in any case: `with_prefactor` is α_alg if the curve may have a constant factor too.
+    log T is taken as normal about that curve, and `low` to `high` is the profile-likelihood interval of α_alg, widened
+    if the seeds differ by more than that model allows. T is the whole cost, or without `charge_search` the paper's
+    T_sol. If the data don't support the fit, `supported` is false, `alpha_alg` is NaN and `note` says why; `best_fit`
+    then shows what it would have been. It is an extrapolation in any case: `with_prefactor` is α_alg if the curve may
+    have a constant factor too.
 
     >>> import binperc as bp
     >>> runs = bp.sweep("sign", n=51, alpha=[0.2, 0.3], samples=3, max_iterations=50, workers=0)
@@ -127,12 +128,12 @@ def _fit(rows: pd.DataFrame, points: int, z: float) -> tuple[_Divergence, str]:
         design = np.column_stack([growth, np.ones_like(growth)] if prefactor else [growth])
         return censored_regression(design, log_time[below], solved[below])
 
-    # The profile likelihood of α_alg. Its interval holds the limits within z² of the least deviance.
+    # The profile likelihood of α_alg. Its interval holds the limits whose deviance is near the least.
     limits = reached[-1] * _TRIAL_LIMITS
     fits = [diverging_at(limit, prefactor=False) for limit in limits]
     deviances = np.array([fit.deviance for fit in fits])
     best, farthest = int(deviances.argmin()), len(limits) - 1
-    plausible = np.flatnonzero(deviances <= deviances[best] + z * z)
+    plausible = np.flatnonzero(deviances <= deviances[best] + _allowance(rows, limits[best], fits[best], z))
 
     # Two rivals: the same curve times a constant, and a mean of its own at each α.
     far_to_near = limits[::-_COARSER]
@@ -150,7 +151,7 @@ def _fit(rows: pd.DataFrame, points: int, z: float) -> tuple[_Divergence, str]:
         with_prefactor=math.inf if with_prefactor.argmin() == 0 else far_to_near[with_prefactor.argmin()],
     )
     if plausible[-1] == farthest or fit.a <= 0:
-        return fit, "the times don't diverge in this range: add larger α"
+        return fit, "the times don't diverge in this range: add larger α, or more seeds"
     if chdtrc(len(reached) - 2, max(deviances[best] - formless.deviance, 0)) < SIGNIFICANCE:
         return fit, "the times don't follow exp(a/(α_alg − α)): use α closer to the edge"
     if with_prefactor[0] <= with_prefactor.min() + z * z:
@@ -158,6 +159,18 @@ def _fit(rows: pd.DataFrame, points: int, z: float) -> tuple[_Divergence, str]:
     if with_prefactor.min() < deviances[best] - z * z:
         return fit, "the fit needs a prefactor, and α_alg depends on it: add α closer to the edge"
     return fit, ""
+
+
+def _allowance(rows: pd.DataFrame, limit: float, fit: Regression, z: float) -> float:
+    """z², or more if the seeds say so: a seed's times go together, and their spread grows towards the edge."""
+    rows = rows[rows["alpha"] < limit]
+    growth, (seeds, groups) = 1 / (limit - rows["alpha"].to_numpy(float)), np.unique(rows["seed"], return_inverse=True)
+    if len(seeds) < 2:
+        return z * z
+    residuals = (np.log(rows["time"].to_numpy()) - fit.coefficients[0] * growth) / fit.spread
+    design = np.column_stack([growth, growth**2])  # how the curve moves with a, and with α_alg
+    inflation = variance_inflation(design, residuals, rows["solved"].to_numpy(), groups)
+    return max(z * z, inflation * float(stdtrit(len(seeds) - 1, ndtr(z))) ** 2)
 
 
 def _objection_by_capacity(series: dict[str, Any], alpha_alg: float) -> str:

@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.special import chdtrc, ndtri
+from scipy.special import betaincinv, chdtrc, ndtri
 
 from binperc.errors import InputError
-from binperc.experiments.crossing import crossing, crossing_interval
+from binperc.experiments.crossing import crossing, crossing_interval, interpolation_range
 from binperc.experiments.parameters import checked_parameter, laid_along, symbol, with_parameter_only
 from binperc.experiments.task import ERROR, TIME_LIMIT, UNSET
 from binperc.model.support import checks
@@ -22,6 +22,7 @@ METHOD = ["objective", "solver", "settings", "revision", "max_iterations"]
 SERIES = [*PROBLEM, *METHOD, "n"]
 
 _FEWEST_SEEDS = 5  # for a bootstrap interval
+_MOST_MISSES = 1.6  # times the stated share, at any true rate: so 95% is never less than 92%
 _FEWEST_SIZES = 3  # a line through two can't be tested
 _CLEAR = 0.25  # a rate this far from ½ is on one side of a crossing; a nearer one may be there by chance
 SIGNIFICANCE = 0.01  # a fitted form is rejected if the data are less likely than this
@@ -94,31 +95,41 @@ class Mishaps(NamedTuple):
 def success_rates(runs: pd.DataFrame, *, confidence: float = 0.95) -> pd.DataFrame:
     """For each solver, N and α: `samples`, `solved`, the `rate`, and its Wilson interval from `low` to `high`.
 
-    `errors` and `time_outs` count the failures of those kinds.
+    Where runs are few, the interval is widened so that 95% is at least 92% whatever the true rate. `errors` and
+    `time_outs` count the failures of those kinds.
 
     >>> import binperc as bp
     >>> runs = bp.sweep("sign", n=51, alpha=[0.3, 1.5], samples=3, max_iterations=50, workers=0)
     >>> bp.success_rates(runs)[["alpha", "rate", "low", "high"]].round(2)
        alpha  rate   low  high
-    0    0.3   1.0  0.44  1.00
-    1    1.5   0.0  0.00  0.56
+    0    0.3   1.0  0.34  1.00
+    1    1.5   0.0  0.00  0.66
     """
-    columns, z = series_columns(runs), normal_quantile(confidence)
+    columns, confidence = series_columns(runs), _checked_confidence(confidence)
     status = runs["status"] if "status" in runs else pd.Series("", runs.index)
     counts = runs[[*columns, "alpha"]].assign(
         samples=1, solved=runs["solved"].astype(int), errors=status == ERROR, time_outs=status == TIME_LIMIT
     )
     table = counts.groupby([*columns, "alpha"], dropna=False, as_index=False).sum()
-    count, rate = table["samples"], table["solved"] / table["samples"]
-    centre, spread = rate + z * z / (2 * count), z * np.sqrt(rate * (1 - rate) / count + (z / (2 * count)) ** 2)
-    low, high = ((centre + sign * spread) / (1 + z * z / count) for sign in (-1, 1))
-    return table.assign(rate=rate, low=low.where(rate > 0, 0.0), high=high.where(rate < 1, 1.0))
+    count, solved = table["samples"].to_numpy(float), table["solved"].to_numpy(float)
+    low, high = _least_rate(solved, count, confidence), 1 - _least_rate(count - solved, count, confidence)
+    return table.assign(rate=solved / count, low=low, high=high)
+
+
+def _least_rate(events: Floats, count: Floats, confidence: float) -> Floats:
+    """Wilson's bound is right on average, but misses some rates far too often. Clopper and Pearson's caps that."""
+    z = normal_quantile(confidence)
+    wilson = (events + z * z / 2 - z * np.sqrt(events * (1 - events / count) + z * z / 4)) / (count + z * z)
+    exact = betaincinv(np.maximum(events, 1), count - events + 1, _MOST_MISSES * (1 - confidence) / 2)
+    return np.where(events > 0, np.minimum(wilson, exact), 0.0)
 
 
 class _Half(NamedTuple):
     value: float = math.nan
     low: float = math.nan
     high: float = math.nan
+    grid_low: float = math.nan  # the ends that would be left with endless seeds
+    grid_high: float = math.nan
     note: str = ""
 
 
@@ -139,6 +150,10 @@ def half_success(runs: pd.DataFrame, *, along: str = "alpha", confidence: float 
       activation  alpha crossing  kappa_half
     0  symmetric    0.5   rising         0.6
     """
+    return _halves(runs, along, confidence, seed).drop(columns=["grid_low", "grid_high"])
+
+
+def _halves(runs: pd.DataFrame, along: str, confidence: float, seed: int = 0) -> pd.DataFrame:
     confidence, seed = _checked_confidence(confidence), checks.integer("seed", seed)
     columns = [*series_columns(runs), "alpha"]
     along = checked_parameter(runs, along)
@@ -155,6 +170,7 @@ def half_success(runs: pd.DataFrame, *, along: str = "alpha", confidence: float 
             else:
                 half = _Half(note=f"the runs don't bracket half success: widen the range of {symbol(along)}")
             numbers = {"samples": len(solved), f"{along}_half": half.value, "low": half.low, "high": half.high}
+            numbers |= {"grid_low": half.grid_low, "grid_high": half.grid_high}
             found.append(series | {"crossing": slope} | numbers | Mishaps.among(rows).columns(half.note))
     return pd.DataFrame(found)
 
@@ -203,7 +219,9 @@ def _half(axis: Floats, solved: Floats, name: str, confidence: float, random: np
         if math.isinf(end)
     }
     note = f"the interval runs past the last {name}: {' and '.join(sorted(remedies))}" if remedies else ""
-    return _Half(value, min(value, *ends), max(value, *ends), note)
+    low, high = min(value, *ends), max(value, *ends)
+    grid_low, grid_high = np.clip(sorted(interpolation_range(axis, solved)), [low, value], [value, high])
+    return _Half(value, low, high, grid_low, grid_high, note)
 
 
 class _Trend(NamedTuple):
@@ -228,7 +246,7 @@ def size_trend(runs: pd.DataFrame, *, along: str = "alpha", confidence: float = 
     series_columns(runs)
     if (along := checked_parameter(runs, along)) == "n":
         raise InputError("the trend with N is that of another parameter's half success: leave along out, or name one")
-    halves, z = half_success(runs, along=along, confidence=confidence), normal_quantile(confidence)
+    halves, z = _halves(runs, along, confidence), normal_quantile(confidence)
     found = []
     for series, all_rows in each_series(halves, [name for name in (*PROBLEM, *METHOD, "alpha") if name in halves]):
         for slope, rows in all_rows.groupby("crossing"):
@@ -267,5 +285,8 @@ def _trend(halves: pd.DataFrame, column: str, z: float) -> tuple[_Trend, str]:
     errors = np.maximum(np.where(misfit > 0, up, down), (high - low) / 2) / z
     if not chdtrc(len(halves) - 2, np.square(misfit / errors).sum()) > SIGNIFICANCE:
         return _Trend(), "the points don't lie on a line in 1/√N"
-    lowers, raises = np.sort([-shares[0] * down, shares[0] * up], axis=0)
-    return _Trend(limit, limit - math.hypot(*lowers), limit + math.hypot(*raises), slope), ""
+    # Chance adds in quadrature. The grid's errors are no chance, and may all move the limit the same way.
+    grid = halves[["grid_low", "grid_high"]].to_numpy(float).T
+    by_grid, by_chance = (np.sort(shares[0] * moves, axis=0) for moves in (grid - y, [low, high] - grid))
+    lowers, raises = np.abs(by_grid).sum(axis=1) + np.linalg.norm(by_chance, axis=1)
+    return _Trend(limit, limit - lowers, limit + raises, slope), ""
