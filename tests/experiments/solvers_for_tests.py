@@ -23,6 +23,12 @@ def always_dies(instance, *, seed, max_iterations):
     os._exit(1)
 
 
+def dies_at(instance, *, seed, max_iterations, n):
+    if instance.n == n:
+        os._exit(1)
+    return hebb(instance, seed=seed, max_iterations=max_iterations)
+
+
 def raises_until_mended(instance, *, seed, max_iterations, marker):
     if not Path(marker).exists():
         raise RuntimeError("=not yet")

@@ -3,6 +3,7 @@
 from functools import partial
 from pathlib import Path
 
+import dask
 import pandas as pd
 import pytest
 from distributed import Client, LocalCluster
@@ -27,3 +28,17 @@ def test_dask_gives_the_same_rows_even_if_a_worker_dies(tmp_path):
     assert len(bp.load_runs("runs.db")) == 18
     here = bp.sweep("sign", solvers=solvers, workers=0, **options)
     pd.testing.assert_frame_equal(on_dask.drop(columns="seconds"), here.drop(columns="seconds"))
+
+
+@pytest.mark.slow
+def test_a_solver_that_kills_the_only_worker_gives_error_rows_for_its_own_runs_alone():
+    options = {"n": [21, 23], "alpha": 0.3, "samples": 2, "solvers": partial(own.dies_at, n=23)}
+    where = {"host": "127.0.0.1", "dashboard_address": None, "silence_logs": 50}
+    with (
+        dask.config.set({"distributed.scheduler.allowed-failures": 1}),
+        LocalCluster(n_workers=1, threads_per_worker=1, **where) as cluster,
+        Client(cluster) as client,
+        pytest.warns(UserWarning, match=r"2 of 4 runs .* died|no workers"),
+    ):
+        runs = bp.sweep("sign", client=client, **options)
+    assert (runs["status"] == "error").tolist() == [False, False, True, True]

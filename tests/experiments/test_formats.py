@@ -56,6 +56,27 @@ def test_only_a_stated_revision_inherits_the_rows_of_the_release():
     assert bp.half_success(after)["solver"].value_counts().to_dict() == {"Cooling": 2, "hebb": 2, "stated_hebb": 1}
 
 
+@pytest.mark.parametrize("solver", [bp.Cooling(), bp.RAMP(), bp.RateSearch()])
+def test_a_built_in_solver_inherits_no_rows_of_another_release(solver, caplog):
+    """Release 0.2.0 wrote the file, with the sweep of `resumed` for these solvers and `careful`."""
+    shutil.copy(DATA / "runs-v2-solvers.db", "runs.db")
+    before = bp.load_runs("runs.db", weights=True)
+    with caplog.at_level("INFO", "binperc"):
+        runs, done = resumed(solver)
+    assert "another revision's" in caplog.text
+    after = bp.load_runs("runs.db", weights=True)
+    assert (len(before), done, len(after)) == (16, 4, 20)
+    assert not set(runs["key"]) & set(before["key"])
+    pd.testing.assert_frame_equal(after[after["key"].isin(before["key"])].reset_index(drop=True), before)
+    assert (bp.half_success(after)["solver"] == runs["solver"][0]).sum() == 2
+
+
+@pytest.mark.filterwarnings("ignore:.*new series")  # another Python's bytecode gives another function, without it
+def test_nor_does_a_function_that_calls_one():
+    shutil.copy(DATA / "runs-v2-solvers.db", "runs.db")
+    assert resumed(own.careful)[1] == 4
+
+
 @pytest.mark.parametrize(("source", "target"), [(OLD, NEW), (NEW, OLD)])
 def test_formats_merge_either_way(source, target):
     shutil.copy(source, "source.db")

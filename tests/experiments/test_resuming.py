@@ -62,7 +62,6 @@ HIDDEN = {
     "a global object": program("HOLDER.on", "import config\nHOLDER = config.Holder()"),
     "the environment": program("os.environ['SOLVER_IS_ON'] == 'True'"),
     "a file": program("'True' in __import__('pathlib').Path('config.py').read_text()"),
-    "only at large α": program("config.ON or instance.alpha < 0.35", "import config"),
 }
 
 
@@ -78,10 +77,94 @@ def test_a_hidden_edit_starts_a_new_series_and_undoing_it_brings_back_the_old(lo
     assert bp.load_runs("runs.db").groupby("revision").size().tolist() == [12, 12]
 
 
-def test_new_points_dont_join_the_series_of_an_edited_solver(load):
-    bp.sweep("sign", solvers=load(HIDDEN["getattr"], True), **SMALL)
+TRAVELLING = {
+    "a global": program("ON or {}", "from config import ON"),
+    "a module's constant": program("config.ON or {}", "import config"),
+    "a class attribute": program("HOLDER.on or {}", "import config\nHOLDER = config.Holder()"),
+    "a helper's global": program("helper() or {}", "from config import ON\ndef helper():\n    return ON"),
+    "a cached helper": program(
+        "helper() or {}", "import config, functools\nhelper = functools.cache(lambda: config.ON)"
+    ),
+    "a property": program("Own().on or {}", "from config import ON\nclass Own:\n    on = property(lambda _: ON)"),
+    "a base class": program("Own.on or {}", "import config\nclass Own(config.Holder): ...\ndel config"),
+    "a table": program("TABLE['on'][0] or {}", "import config\nTABLE = dict(on=[config.ON])"),
+}
+
+
+@pytest.mark.parametrize("text", TRAVELLING.values(), ids=TRAVELLING)
+def test_a_change_to_what_travels_is_caught_even_if_it_changes_one_run(load, text):
+    last = bp.random_instance("sign", n=21, alpha=0.4, seed=3)
+    text = text.format(f"instance.patterns[-1, 0] != {last.patterns[-1, 0]}")
+    before = bp.sweep("sign", solvers=load(text, True), **SMALL)
+    assert bp.sweep("sign", solvers=load(text, True), **SMALL).equals(before)
     with pytest.warns(UserWarning, match="new series"):
-        bp.sweep("sign", solvers=load(HIDDEN["getattr"], False), **SMALL | {"alpha": 0.5, "seed": 50})
+        after = bp.sweep("sign", solvers=load(text, False), **SMALL)
+    assert (before["solved"].sum(), after["solved"].sum()) == (12, 11)
+
+
+@pytest.mark.parametrize("cell", ["(21, 4)", "(21, 6)", "(21, 8)", "(23, 5)", "(23, 7)", "(23, 9)"])
+def test_a_change_from_outside_to_any_one_cell_is_caught(load, cell):
+    text = program(f"os.environ['SOLVER_IS_ON'] == 'True' or (instance.n, instance.p) != {cell}")
+    options = SMALL | {"n": [21, 23], "samples": 2}
+    assert bp.sweep("sign", solvers=load(text, True), **options)["solved"].sum() == 12
+    with pytest.warns(UserWarning, match="new series"):
+        assert bp.sweep("sign", solvers=load(text, False), **options)["solved"].sum() == 10
+
+
+def test_a_change_from_outside_to_the_failures_of_one_cell_is_caught(load):
+    failing = [bp.random_instance("sign", n=21, alpha=alpha, seed=2).patterns[-1, 0] for alpha in SMALL["alpha"]]
+    gives_up = f"instance.patterns[-1, 0] in {list(map(float, failing))}"
+    text = program(f"not {gives_up} or (os.environ['SOLVER_IS_ON'] == 'True' and instance.p == 6)")
+    assert bp.sweep("sign", solvers=load(text, False), **SMALL)["solved"].sum() == 9
+    with pytest.warns(UserWarning, match="new series"):
+        assert bp.sweep("sign", solvers=load(text, True), **SMALL)["solved"].sum() == 10
+
+
+def test_a_check_that_times_out_is_a_change(load):
+    text = program("os.environ['SOLVER_IS_ON'] == 'True' or all(iter(lambda: not time.sleep(0.01), 0))", "import time")
+    options = SMALL | {"alpha": 0.2, "samples": 1}
+    assert bp.sweep("sign", solvers=load(text, True), **options)["solved"].all()
+    with pytest.warns(UserWarning, match="time-limit, not solved"):
+        assert not bp.sweep("sign", solvers=load(text, False), time_limit=0.05, **options)["solved"].any()
+
+
+def test_a_log_in_a_global_is_no_edit(load):
+    solver = load(program("not LOG.append(seed)", "LOG = []"), True)
+    first = bp.sweep("sign", solvers=solver, **SMALL)
+    for _ in range(2):
+        assert bp.sweep("sign", solvers=solver, **SMALL).equals(first)
+    assert len(solver.__globals__["LOG"]) == 12 + 2 * 3
+
+
+def test_a_functions_revision_is_the_same_in_every_process(load):
+    head = "import config, space.inner, dataclasses, enum, logging\nfrom os import environ\n"
+    head += "from random import random\nfrom numpy.random import rand\n"
+    head += "NAMES, LOG = {'a', 'b', lambda x: x in {'d', 'e'}}, logging.getLogger()\n"
+    head += "@dataclasses.dataclass\nclass Own:\n    k: int = 1\nKind = enum.Enum('Kind', 'A B')\nOWN = Own()"
+    load(program("(config, space, environ, random, rand, NAMES, LOG, OWN, Kind.A)", head), True)
+    code = "import edited\nfrom binperc.experiments.identity.description import describe_function\n"
+    code += "print(*{describe_function(edited.solver).revision for _ in range(2)})"
+    printed = {
+        subprocess.check_output([sys.executable, "-B", "-c", code], env=os.environ | {"PYTHONHASHSEED": seed})
+        for seed in "12"
+    }
+    assert [len(line.split()) for line in printed] == [1]
+
+
+def test_a_library_in_any_folder_is_not_sent(load, tmp_path):
+    """As `pip install --target` leaves it. The lock can't be pickled."""
+    Path("config-1.0.dist-info").mkdir()
+    Path("config-1.0.dist-info/RECORD").write_text("config.py,,\nconfig-1.0.dist-info/RECORD,,\n")
+    solver = load(program("config.ON", "import config, threading\nconfig.LOCK = threading.Lock()"), True)
+    sent = pickled_with_its_modules(solver)
+    assert pickle.loads(sent).__globals__["config"] is sys.modules["config"]
+    assert pickle.loads(sent) is not solver
+
+
+def test_new_points_dont_join_the_series_of_an_edited_solver(load):
+    bp.sweep("sign", solvers=load(HIDDEN["a file"], True), **SMALL)
+    with pytest.warns(UserWarning, match="new series"):
+        bp.sweep("sign", solvers=load(HIDDEN["a file"], False), **SMALL | {"alpha": 0.5, "seed": 50})
     assert bp.load_runs("runs.db")["revision"].nunique() == 2
 
 
@@ -91,6 +174,15 @@ def test_a_solver_that_always_raised_starts_again_once_it_is_mended(load):
         bp.sweep("sign", solvers=load(text, False), **SMALL)
     with pytest.warns(UserWarning, match="new series"):
         assert bp.sweep("sign", solvers=load(text, True), **SMALL)["solved"].all()
+
+
+def test_errors_whose_cause_is_gone_are_redone_in_their_series(load):
+    text = program("1 / (os.environ['SOLVER_IS_ON'] == 'True' or instance.p != 6)")
+    for _ in "afresh", "resumed":
+        with pytest.warns(UserWarning, match="4 of 12 runs"):
+            bp.sweep("sign", solvers=load(text, False), **SMALL)
+    assert bp.sweep("sign", solvers=load(text, True), **SMALL)["solved"].all()
+    assert len(bp.load_runs("runs.db")) == 12
 
 
 def test_a_stated_revision_is_believed(load):
@@ -107,14 +199,14 @@ def logs_its_calls(instance, *, seed, max_iterations):
     return np.ones(instance.n)
 
 
-def test_resuming_redoes_only_a_few_runs_and_no_time_out():
+def test_resuming_redoes_one_run_a_cell_and_no_time_out():
     options = SMALL | {"solvers": logs_its_calls, "time_limit": 0.5, "samples": 1}
     assert "time-limit" in set(bp.sweep("sign", **options)["status"])
     bp.sweep("sign", **options | {"alpha": [0.2, 0.3], "samples": 20})
     CALLS.clear()
     bp.sweep("sign", **options)
-    assert 0 < len(CALLS) <= 4
-    assert 8 not in CALLS
+    assert set(CALLS) == {4, 6}
+    assert len(CALLS) <= 4  # two cells, with two statuses at most
     assert len(bp.load_runs("runs.db")) == 41
 
 
@@ -218,16 +310,6 @@ def test_solvers_that_the_store_could_not_tell_apart_are_refused():
         solver.revision = "1"
     with pytest.raises(bp.InputError, match="names them"):
         bp.sweep("sign", solvers=solvers, **SMALL)
-
-
-def test_a_digest_is_the_same_in_every_process():
-    code = "from binperc.experiments.identity.revision import digest\n"
-    code += "print(digest([{'a', 'b', 'c'}, lambda x: x in {'d', 'e'}]))"
-    printed = {
-        subprocess.check_output([sys.executable, "-c", code], env=os.environ | {"PYTHONHASHSEED": seed})
-        for seed in "12"
-    }
-    assert len(printed) == 1
 
 
 def test_modules_reach_a_worker_that_cant_import_them(load):

@@ -1,4 +1,5 @@
 import hashlib
+import json
 import shutil
 import signal
 import sqlite3
@@ -10,11 +11,14 @@ from contextlib import closing, suppress
 from functools import partial
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import psutil
 import pytest
 
 import binperc as bp
+from binperc.cli.main import main
+from binperc.experiments.sweep import plan
 from binperc.experiments.task import TASK_FIELDS, Task
 from binperc.model.support import checks
 from tests.experiments import solvers_for_tests as own
@@ -45,6 +49,82 @@ def test_only_what_is_missing_is_run():
     assert counted(solvers=[bp.RAMP(rate=0.01), bp.RAMP(rate=0.02), bp.Cooling()])[1] == 12
     assert counted(max_iterations=2000)[1] == 0
     assert len(bp.load_runs("runs.db")) == 22
+
+
+def test_a_time_out_is_redone_when_it_gets_more_time(caplog):
+    def statuses(time_limit):
+        runs, done = counted(time_limit=time_limit)
+        return set(runs["status"]), done
+
+    assert [statuses(limit) for limit in (1e-8, 1e-8, 1e-9)] == [({"time-limit"}, done) for done in (6, 0, 0)]
+    assert statuses(2e-8) == ({"time-limit"}, 6)
+    shutil.copy("runs.db", "timed-out.db")
+    assert [statuses(limit) for limit in (60, None, 1e-8)] == [({"solved"}, done) for done in (6, 0, 0)]
+    assert "6 stored runs took longer" in caplog.text
+    assert_same_rows(counted(store="timed-out.db")[0], counted(store=None)[0])
+
+
+def test_of_two_time_outs_a_merge_keeps_the_longer():
+    for store, limit in ("a.db", 1e-9), ("b.db", 1e-8):
+        counted(store=store, time_limit=limit)
+    for order, target in (["a.db", "b.db"], "ab.db"), (["b.db", "a.db"], "ba.db"):
+        bp.merge_runs(order, target)
+        assert set(bp.load_runs(target)["time_limit"]) == {1e-8}
+
+
+GRIDS = {
+    "arange": np.arange(0.1, 0.35, 0.1),
+    "float32": np.float32([0.1, 0.2, 0.3]),
+    "arange in float32": np.arange(0.1, 0.35, 0.1, dtype=np.float32),
+    "widened float32": np.float32([0.1, 0.2, 0.3]).tolist(),
+}
+AXES = {
+    "alpha": lambda grid: {"alpha": grid},
+    "noise": lambda grid: {"noise": grid, "planted": True},
+    "kappa": lambda grid: {"activation": [bp.Sign(float(kappa)) for kappa in grid]},
+    "edges": lambda grid: {"activation": [f"steps:-1,{float(edge)}" for edge in grid]},
+    "rate": lambda grid: {"solvers": [bp.RAMP(rate=float(rate)) for rate in grid]},
+    "arguments": lambda grid: {"solvers": [partial(own.stated_hebb, bias=bias) for bias in grid]},
+}
+
+
+@pytest.mark.parametrize("axis", AXES.values(), ids=AXES)
+def test_numbers_that_differ_only_by_rounding_are_one_point(axis):
+    def keys(grid):
+        return [
+            task.key for task, _ in plan(**{"activation": "sign", "n": 21, "alpha": 0.3, "samples": 2} | axis(grid))
+        ]
+
+    typed = keys([0.1, 0.2, 0.3])
+    assert len(set(typed)) == 6
+    assert {name: keys(grid) for name, grid in GRIDS.items()} == dict.fromkeys(GRIDS, typed)
+    assert len(set(keys([0.3, 0.3000001, 0.30000001]))) == 6
+
+
+def test_an_irrational_edge_keeps_its_digits_and_zero_is_zero():
+    options = {"n": 21, "alpha": 0.3, "samples": 1, "store": "runs.db", "workers": 0}
+    for kappa in 2**0.5, 2 / 2**0.5, 0, np.arange(-0.3, 0.1, 0.1)[3], np.arange(-0.3, 0.1, 0.1, dtype=np.float32)[3]:
+        bp.sweep(bp.Sign(float(kappa)), max_iterations=2, **options)
+    assert bp.load_runs("runs.db")["activation"].tolist() == ["sign", f"sign:kappa={2**0.5}"]
+
+
+def test_tiny_arguments_stay_apart():
+    solvers = [partial(own.stated_hebb, bias=bias) for bias in (0.0, 1e-15 / 3, 1e-16 / 3, 2.0**-40)]
+    assert len(plan("sign", n=21, alpha=0.3, samples=1, solvers=solvers)) == 4
+
+
+def test_runs_with_noise_seek_the_teacher_by_default(capsys):
+    def objectives(**options):
+        return [task.objective for task, _ in plan("sign", n=21, alpha=2, samples=1, planted=True, **options)]
+
+    assert objectives(noise=[0, 0.1]) == objectives(field_noise=[0, 0.1], solvers=own.hebb) == ["satisfy", "teacher"]
+    assert objectives(noise=0.1, objective="satisfy") == ["satisfy"]
+    command = "sweep sign --n 41 --alpha 3 --samples 2 --planted --noise 0,0.1 --max-iterations 30 --workers 0 --json"
+    assert main([*command.split(), "--solver", "cooling", "--solver", "sbpi"]) == 0
+    out, err = capsys.readouterr()
+    assert "SBPI can't learn noisy labels" in err
+    shown = {(row["solver"], row.get("noise", 0), "score" in row) for row in json.loads(out)["summary"]}
+    assert shown == {("Cooling", 0, False), ("Cooling", 0.1, True), ("SBPI", 0, False), ("SBPI", 0.1, False)}
 
 
 def test_rows_are_true_of_the_instance_that_their_seed_gives():
@@ -184,11 +264,6 @@ def test_reading_a_store_keeps_the_lock_of_a_writer_in_this_process(read):
         writer.execute("BEGIN IMMEDIATE")
         read("runs.db")
         assert "locked" in subprocess.run([sys.executable, "-c", rival], capture_output=True, text=True).stderr
-
-
-def test_a_store_may_have_any_name():
-    counted(store="a b?c#%20.db")
-    assert len(bp.load_runs("a b?c#%20.db")) == 6
 
 
 def test_workers_whose_instances_dont_fit_together_are_refused(monkeypatch):

@@ -1,15 +1,16 @@
 """Where runs are done: in this process, in local worker processes, or on Dask."""
 
 import math
+import threading
 import time
 import warnings
 from abc import ABC, abstractmethod
 from collections import Counter, deque
 from collections.abc import Iterable, Iterator
-from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
+from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, CancelledError, Future, wait
 from contextlib import closing, contextmanager, suppress
 from functools import cache
-from typing import Any
+from typing import Any, ClassVar
 
 from threadpoolctl import ThreadpoolController
 
@@ -17,15 +18,15 @@ from binperc.errors import BinpercError, InputError
 from binperc.experiments.identity.revision import built_in_revision
 from binperc.experiments.identity.users_code import pickled_with_its_modules
 from binperc.experiments.own_patterns import BYTES_PER_ENTRY
-from binperc.experiments.processes import ctrl_c_held_back, new_executor
+from binperc.experiments.processes import new_executor, starting_workers, workers_that_fit
 from binperc.experiments.task import ERROR, TIME_LIMIT, Job, Outcome, Plan, Procedure, Task, perform, timed_out, warm_up
 from binperc.model.support import checks
 from binperc.model.support.threads import cores
 
 _MOST_WORKERS = 1024
-_TRIES = 4  # a run whose worker dies this often is taken to be the cause
 _HEARTBEAT = 0.2  # seconds
 _SECONDS_BETWEEN_COUNTS = 2  # of Dask's workers, which come and go
+_SECONDS_TO_FETCH = 5  # a result from a Dask worker; if that takes longer, it is tried again later
 _SECONDS_FOR_FIRST_WORKER = 10  # a cluster that was just asked for workers needs some time to start them
 _SECONDS_TO_START, _SECONDS_TO_DRAW_AN_ENTRY = 15, 1e-7  # for a local worker, generously
 
@@ -80,38 +81,40 @@ def _require_memory(runs: Plan, processes: int) -> None:
 
 
 class _Workers(Pool):
+    _tries: ClassVar[int]  # a run that is lost with its worker this often is taken to be the cause
+    _are_shared: ClassVar[bool]  # whether a worker holds several runs, which are then all lost with it
+
     @abstractmethod
     def _capacity(self) -> int:
         """How many runs to have under way. It is asked at every heartbeat."""
 
     @abstractmethod
-    def _submit(self, job: Job) -> Future[Outcome]: ...
+    def _submit(self, job: Job) -> Any:
+        """Gives a future."""
 
     @abstractmethod
-    def _collect(self, job: Job, future: Future[Outcome]) -> Outcome | None:
-        """None if the run was lost with its worker."""
-
-    def _is_stuck(self, future: Future[Outcome]) -> bool:
-        return False
+    def _ended(self, running: dict[Any, Job]) -> dict[Any, Outcome | None]:
+        """By future, after a heartbeat at most. None for a run that was lost with its worker."""
 
     def _results(self, jobs: Iterable[Job]) -> Results:
-        waiting, running, losses = deque(jobs), dict[Future[Outcome], Job](), Counter[str]()
+        waiting, running, losses = deque(jobs), dict[Any, Job](), Counter[str]()
+        suspects = deque[Job]()  # each runs alone at the end, so that none is blamed for another's crash
         ended: list[tuple[Task, Outcome]] = []
-        while waiting or running:
+        while waiting or running or suspects:
             capacity = self._capacity()
-            while waiting and len(running) < capacity:
-                job = waiting.popleft()
+            while (waiting and len(running) < capacity) or (suspects and not running):
+                job = (waiting or suspects).popleft()
                 running[self._submit(job)] = job
             yield ended  # only now, so that the workers are busy while the caller writes
-            done, ended = wait(running, _HEARTBEAT, FIRST_COMPLETED).done, []
-            for future in [future for future in running if future in done or self._is_stuck(future)]:
+            ended = []
+            for future, outcome in self._ended(running).items():
                 job = running.pop(future)
-                if (outcome := self._collect(job, future)) is None:
+                if outcome is None:
                     losses[job.task.key] += 1
-                    if losses[job.task.key] < _TRIES:
-                        waiting.appendleft(job)
+                    if losses[job.task.key] < self._tries:
+                        (suspects if self._are_shared else waiting).appendleft(job)
                         continue
-                    error = f"its worker died {_TRIES} times: the solver crashes, or the memory runs out"
+                    error = "its worker died again and again: the solver crashes, or the memory runs out"
                     outcome = Outcome(ERROR, time_limit=job.time_limit, error=error)
                 ended.append((job.task, outcome))
         yield ended
@@ -120,8 +123,10 @@ class _Workers(Pool):
 class LocalWorkers(_Workers):
     """Each process has an executor of its own, so that one can die, or be killed, without the others."""
 
+    _tries, _are_shared = 4, False
+
     def __init__(self, count: int) -> None:
-        self._count = count
+        self._wanted = self._count = count
         self._idle: list[Any] = []
         self._busy: dict[Future[Outcome], tuple[Any, float]] = {}
 
@@ -129,16 +134,17 @@ class LocalWorkers(_Workers):
         return self._count
 
     def _prepare(self, runs: Plan) -> None:
-        _require_memory(runs, min(self._count, len(runs)))
-        for procedure, objective in {(procedure, task.objective) for task, procedure in runs}:
-            warm_up(procedure.solver, objective)  # compiled once here, and not by every worker
+        self._count = workers_that_fit(min(self._wanted, len(runs)), running=len(self._idle))
+        _require_memory(runs, self._count)
+        for procedure, objective, n in {(procedure, task.objective, task.n) for task, procedure in runs}:
+            warm_up(procedure.solver, objective, n)  # compiled once here, and not by every worker
 
     def _submit(self, job: Job) -> Future[Outcome]:
         while True:
             fresh = not self._idle
-            executor = new_executor(1) if fresh else self._idle.pop()
             try:
-                with ctrl_c_held_back():
+                with starting_workers():
+                    executor = new_executor(1) if fresh else self._idle.pop()
                     future: Future[Outcome] = executor.submit(perform, job)
             except BrokenExecutor:  # it died while idle
                 if fresh:
@@ -150,8 +156,10 @@ class LocalWorkers(_Workers):
             self._busy[future] = executor, time.monotonic() + allowance
             return future
 
-    def _is_stuck(self, future: Future[Outcome]) -> bool:
-        return time.monotonic() > self._busy[future][1]
+    def _ended(self, running: dict[Any, Job]) -> dict[Any, Outcome | None]:
+        done, now = wait(running, _HEARTBEAT, FIRST_COMPLETED).done, time.monotonic()
+        over = [future for future in running if future in done or now > self._busy[future][1]]
+        return {future: self._collect(running[future], future) for future in over}
 
     def _collect(self, job: Job, future: Future[Outcome]) -> Outcome | None:
         outcome: Outcome | None = timed_out(job)
@@ -170,8 +178,13 @@ class LocalWorkers(_Workers):
 
 
 class DaskWorkers(_Workers):
+    """With Dask's own futures: those of its executor never end if a finished result is lost with its worker."""
+
+    _tries, _are_shared = 2, True  # Dask itself tries four times before it calls a run lost
+
     def __init__(self, client: Any) -> None:
-        self._client, self._executor = client, client.get_executor(pure=False)
+        self._client, self._futures = client, set[Any]()
+        self._news = threading.Event()
         self._threads, self._counted = 0, -math.inf
         self._warn_after: float | None = time.monotonic() + _SECONDS_FOR_FIRST_WORKER  # None once it has been said
 
@@ -193,19 +206,37 @@ class DaskWorkers(_Workers):
                 stacklevel=1,
             )
 
-    def _submit(self, job: Job) -> Future[Outcome]:
+    def _submit(self, job: Job) -> Any:
         with self._scheduler_errors():
-            future: Future[Outcome] = self._executor.submit(_perform_on_one_core, job)
+            future = self._client.submit(_perform_on_one_core, job, pure=False)
+            future.add_done_callback(lambda _: self._news.set())
+        self._futures.add(future)
         return future
 
-    def _collect(self, job: Job, future: Future[Outcome]) -> Outcome | None:
+    def _ended(self, running: dict[Any, Job]) -> dict[Any, Outcome | None]:
+        self._news.wait(_HEARTBEAT)
+        self._news.clear()
+        ended = {}
+        with self._scheduler_errors():
+            for future in running:
+                with suppress(TimeoutError):  # the result was lost just now, and Dask does the run again
+                    if future.done():
+                        ended[future] = self._result(future)
+                        self._futures.remove(future)
+                        future.release()
+        return ended
+
+    def _result(self, future: Any) -> Outcome | None:
         from distributed import KilledWorker
 
-        with self._scheduler_errors():
-            if future.cancelled():
-                self._client.nthreads()
-                return None
-            return None if isinstance(future.exception(), KilledWorker) else future.result()
+        try:
+            outcome: Outcome = future.result(timeout=_SECONDS_TO_FETCH)
+        except KilledWorker:
+            return None
+        except CancelledError:
+            self._client.nthreads()  # raises if the scheduler is gone
+            return None
+        return outcome
 
     @contextmanager
     def _scheduler_errors(self) -> Iterator[None]:
@@ -218,7 +249,7 @@ class DaskWorkers(_Workers):
 
     def close(self) -> None:
         with suppress(Exception):  # the scheduler may be gone
-            self._executor.shutdown(wait=False)
+            self._client.cancel(list(self._futures))
 
 
 def _perform_on_one_core(job: Job) -> Outcome:
@@ -243,7 +274,7 @@ def open_pool(workers: int | None = None, scheduler: Any = None) -> Iterator[Poo
     elif isinstance(scheduler, str):
         with _connect(scheduler) as client, closing(DaskWorkers(client)) as pool:
             yield pool
-    elif hasattr(scheduler, "get_executor"):
+    elif hasattr(scheduler, "nthreads"):
         with closing(DaskWorkers(scheduler)) as pool:
             yield pool
     else:

@@ -1,40 +1,74 @@
 """Whether stored runs still belong to a user's function.
 
-No digest can see all that a function depends on: other modules, files, the environment. So a few stored runs are done
-again. If one comes out differently, the runs go into a new series, whose revision has a number added: "3f9a…-2".
+Its revision covers all that travels to the workers, but no digest can see files or the environment. So in each cell,
+that is, at each point apart from its seeds, a stored run of each status is done again. If one comes out differently,
+the runs go into a new series, whose revision has a number added: "3f9a…-2".
 """
 
 import dataclasses
 import itertools
+import logging
 import operator
 import warnings
 from collections import defaultdict
 
+from binperc.experiments.identity.description import own_part
 from binperc.experiments.pools import Pool
 from binperc.experiments.store import Store
 from binperc.experiments.task import ERROR, TIME_LIMIT, Outcome, Plan, Procedure, Task
 
 Stored = list[tuple[Task, Outcome]]
 
-_SPREAD = 3  # runs redone from across the range; one more is added for a status that they miss
-_SLACK = 5  # a run that is redone may take this many times as long as it did, since machines differ
+_log = logging.getLogger(__name__)
+# Machines differ, so a run that is redone may take this many times as long as it did, and some seconds more.
+_SLACK, _SECONDS_OF_SLACK = 5, 2
 _behaviour = operator.attrgetter("status", "iterations", "weights", "second_weights")
 
 
 def in_current_series(runs: Plan, store: Store, pool: Pool, time_limit: float | None, *, retry_failed: bool) -> Plan:
     """The same runs, each with the revision of the series that its functions reproduce."""
-    unsure: dict[Procedure, list[Task]] = defaultdict(list)
+    planned: dict[Procedure, list[Task]] = defaultdict(list)
     for task, procedure in runs:
-        if not procedure.is_fully_described:
-            unsure[procedure].append(task)
+        planned[procedure].append(task)
+    for tasks in planned.values():
+        _tell_of_older_series(tasks[0], store.revisions_like(tasks[0]))
     revisions = {
         procedure: _Check(procedure, tasks, pool, time_limit, retry_failed).current_revision(store)
-        for procedure, tasks in unsure.items()
+        for procedure, tasks in planned.items()
+        if not procedure.is_fully_described
     }
     return [
         (dataclasses.replace(task, revision=revisions[procedure]) if procedure in revisions else task, procedure)
         for task, procedure in runs
     ]
+
+
+def mended_errors(runs: Plan, store: Store, pool: Pool, time_limit: float | None) -> set[str]:
+    """The keys of the stored errors in those cells where one, done again, no longer raises."""
+    errors = store.errors()
+    by_cell: dict[Task, Plan] = defaultdict(list)
+    for task, procedure in runs:
+        if errors and not procedure.is_fully_described and task.key in errors:
+            by_cell[_cell(task)].append((task, procedure))
+    redone = itertools.chain.from_iterable(pool.run([cell[0] for cell in by_cell.values()], time_limit))
+    return {task.key for tried, new in redone if new.status != ERROR for task, _ in by_cell[_cell(tried)]}
+
+
+def _tell_of_older_series(task: Task, stored: set[str]) -> None:
+    if not stored or task.revision in stored:
+        return
+    if own_part(task.revision) in map(own_part, stored):  # the user may not know of any edit
+        warnings.warn(
+            f"a global, a module or the binperc that {task.solver} uses has changed, so its runs start a new series, "
+            f"revision {task.revision}. If such changes don't matter, set the function's attribute `revision`",
+            stacklevel=5,
+        )
+    else:
+        _log.info("the stored runs of %s are another revision's, and stay a series of their own", task.solver)
+
+
+def _cell(task: Task) -> Task:
+    return dataclasses.replace(task, seed=0)
 
 
 @dataclasses.dataclass
@@ -75,39 +109,28 @@ class _Check:
         """In words, how a run that was redone differs from the stored one. None if none does."""
         sample = self._sample(stored)
         longest = max((old.seconds or 0.0 for _, old in sample), default=0.0)
-        limit = None if self.time_limit is None else max(self.time_limit, _SLACK * longest)
+        limit = None if self.time_limit is None else max(self.time_limit, _SLACK * longest + _SECONDS_OF_SLACK)
         for ended in self.pool.run([(task, self.procedure) for task, _ in sample if task not in self.redone], limit):
             self.redone.update(ended)
-        compared = [(task, old, self.redone[task]) for task, old in sample if self.redone[task].status != TIME_LIMIT]
-        for task, old, new in compared:
-            if _behaviour(new) != _behaviour(old):
+        for task, old in sample:
+            if _behaviour(new := self.redone[task]) != _behaviour(old):
                 change = (
                     "other weights or iterations" if new.status == old.status else f"{new.status}, not {old.status}"
                 )
                 return f"at n = {task.n}, α = {task.alpha:g}, seed {task.seed}: {change}"
-        if len(compared) < len(sample):
-            warnings.warn(
-                f"stored runs of {self.planned[0].solver} timed out when they were redone as a check, so an edit may "
-                "have gone unnoticed: raise the time limit, or use another store",
-                stacklevel=7,
-            )
         return None
 
     def _sample(self, stored: Stored) -> Stored:
-        """A few runs that would be credited to the function, of every status and from across the range of α."""
+        """A run of each status in each cell: more patience, say, changes the failures and leaves the successes."""
         usable = [(task, old) for task, old in stored if old.status not in (ERROR, TIME_LIMIT)]
         if not usable and not self.retry_failed:
             # Among finished runs an error may be an accident, and must not cost them their series.
             usable = [(task, old) for task, old in stored if old.status == ERROR]
         if not usable:
             return []
-        planned, smallest = set(self.planned), min(task.n for task, _ in usable)
-        # New runs would join the series even if they have no run in common with it.
-        usable = [run for run in usable if run[0] in planned] or [run for run in usable if run[0].n == smallest]
-        usable.sort(key=lambda run: (run[0].alpha, run[0].activation, run[0].n, run[0].seed))
-        sample = dict(usable[(len(usable) - 1) * k // (_SPREAD - 1)] for k in range(_SPREAD))
-        statuses = {old.status for old in sample.values()}
-        return [
-            *sample.items(),
-            *{old.status: (task, old) for task, old in usable if old.status not in statuses}.values(),
-        ]
+        cells, smallest = set(map(_cell, self.planned)), min(task.n for task, _ in usable)
+        # New runs would join the series even if they have no cell in common with it.
+        usable = [run for run in usable if _cell(run[0]) in cells] or [run for run in usable if run[0].n == smallest]
+        # The last of each kind is taken: one with weights, which show the smallest change.
+        usable.sort(key=lambda run: (run[1].weights is not None, -run[0].seed))
+        return list({(_cell(task), old.status): (task, old) for task, old in usable}.values())

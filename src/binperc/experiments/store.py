@@ -1,23 +1,32 @@
-"""The store of runs: one SQLite file with a row a run. docs/sweeps.md lists its columns."""
+"""The store of runs: one SQLite file with a row a run. docs/store.md lists its columns."""
 
+import logging
+import math
 import operator
+import os
 import sqlite3
 import stat
+import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Any
+from urllib.parse import quote
 
 import numpy as np
 import pandas as pd
 
 from binperc.errors import BinpercError, InputError
-from binperc.experiments.task import RETRIED, TASK_FIELDS, UNSET, Outcome, Task
+from binperc.experiments.task import ERROR, RETRIED, TASK_FIELDS, TIME_LIMIT, UNSET, Outcome, Task
 from binperc.files.paths import FileName, as_path, require_writable
 from binperc.model.support import checks
 from binperc.model.support.arrays import read_only
 
+_log = logging.getLogger(__name__)
+
 VERSION = 2
+# SQLite hears no Ctrl-C while it waits for a lock, so it waits only briefly, again and again.
+_SECONDS_A_TRY, _SECONDS_IN_SILENCE, _SECONDS_OF_PATIENCE = 0.1, 0.5, 120.0
 _APPLICATION = int.from_bytes(b"bprc")
 _SCHEMA = """CREATE TABLE runs (
     key TEXT PRIMARY KEY, activation TEXT NOT NULL, labels TEXT NOT NULL, patterns TEXT NOT NULL,
@@ -59,24 +68,51 @@ _TYPES = (
 _INSERT = f"""INSERT INTO runs ({", ".join(_COLUMNS)}) VALUES ({", ".join("?" * len(_COLUMNS))})
     ON CONFLICT (key) DO UPDATE SET {", ".join(f"{name} = excluded.{name}" for name in Outcome._fields)}
     WHERE status IN {RETRIED}"""
-_MERGE = f"{_INSERT} AND excluded.status NOT IN {RETRIED}"
+_MERGE = f"""{_INSERT} AND (excluded.status NOT IN {RETRIED}
+    OR status = '{TIME_LIMIT}' AND excluded.status = status AND excluded.time_limit > time_limit)"""
+_ALIKE = "WHERE (solver, patterns) = (?, ?)"
+
+
+class LockedError(BinpercError):
+    """Another program holds the store."""
 
 
 class Store:
-    def __init__(self, connection: sqlite3.Connection) -> None:
-        self._connection = connection
+    def __init__(self, connection: sqlite3.Connection, name: str) -> None:
+        self._connection, self._name = connection, name
 
-    def statuses(self) -> dict[str, str]:
-        return dict(self._connection.execute("SELECT key, status FROM runs"))
+    def settled(self, time_limit: float | None, *, retry_failed: bool) -> set[str]:
+        """The keys of the runs that needn't be done again. A time-out stands only if it had at least this much time."""
+        with self._reading(["key", "status", "time_limit"]) as found:
+            return {
+                key
+                for key, status, its_limit in found
+                if status not in RETRIED
+                or (not retry_failed and (status == ERROR or (its_limit or 0) >= (time_limit or math.inf)))
+            }
+
+    def errors(self) -> set[str]:
+        """The keys of the runs that ended in one."""
+        with self._reading(["key"], "WHERE status = ?", [ERROR]) as found:
+            return {key for (key,) in found}
+
+    def activations(self) -> list[str]:
+        with self._reading(["DISTINCT activation"], "ORDER BY activation") as found:
+            return [activation for (activation,) in found]
+
+    def revisions_like(self, task: Task) -> set[str]:
+        """Of the runs with this task's solver and patterns. Another revision may have had other default settings."""
+        with self._reading(["DISTINCT revision"], _ALIKE, (task.solver, task.patterns)) as found:
+            return {revision for (revision,) in found}
 
     def runs_like(self, task: Task) -> list[tuple[Task, Outcome]]:
-        """Those with this task's solver, settings, revision and patterns."""
-        alike = "WHERE (solver, settings, revision, patterns) = (?, ?, ?, ?)"
-        with self._reading(_COLUMNS[1:], alike, (task.solver, task.settings, task.revision, task.patterns)) as found:
+        """Those with this task's solver, settings, patterns and revision."""
+        values = task.solver, task.patterns, task.settings, task.revision
+        with self._reading(_COLUMNS[1:], f"{_ALIKE} AND (settings, revision) = (?, ?)", values) as found:
             return [(Task(*row[: len(TASK_FIELDS)]), Outcome(*row[len(TASK_FIELDS) :])) for row in found]
 
-    def add(self, runs: Iterable[tuple[Task, Outcome]]) -> None:
-        with self._writing():
+    def add(self, runs: Iterable[tuple[Task, Outcome]], *, wait: bool = True) -> None:
+        with self._writing(wait=wait):
             self._connection.executemany(_INSERT, ((*_task_columns(task), *outcome) for task, outcome in runs))
 
     def absorb(self, other: "Store") -> None:
@@ -99,14 +135,29 @@ class Store:
         return table.sort_values(_ORDER, ignore_index=True)
 
     @contextmanager
-    def _transaction(self, kind: str) -> Iterator[int]:
+    def _transaction(self, kind: str, *, wait: bool = True) -> Iterator[int]:
         """Gives the file's format, which no other process can change until the transaction ends."""
-        self._connection.execute(f"BEGIN {kind}")
         with self._connection:
-            (version,) = self._connection.execute("PRAGMA user_version").fetchone()
-            if version > VERSION:
+            if (version := self._begin(kind, _SECONDS_OF_PATIENCE if wait else 0)) > VERSION:
                 raise InputError(f"a newer binperc has just changed the store to format {version}: upgrade")
             yield version
+
+    def _begin(self, kind: str, patience: float) -> int:
+        """All waiting is done here: reading the format takes the reader's lock, and EXCLUSIVE all of a writer's."""
+        began, has_told = time.monotonic(), False
+        while True:
+            try:
+                self._connection.execute(f"BEGIN {kind}")
+                return int(self._connection.execute("PRAGMA user_version").fetchone()[0])
+            except sqlite3.OperationalError as error:
+                self._connection.rollback()
+                if error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY:
+                    raise
+            if (waited := time.monotonic() - began) >= patience:
+                raise LockedError(f"{self._name} is locked: close the program that holds it. Its runs are safe")
+            if waited > _SECONDS_IN_SILENCE and not has_told:
+                has_told = True
+                _log.warning("waiting for %s, which another program has locked; Ctrl-C stops", self._name)
 
     @contextmanager
     def _reading(self, names: Sequence[str], where: str = "", values: Sequence[str] = ()) -> Iterator[sqlite3.Cursor]:
@@ -116,15 +167,18 @@ class Store:
             yield self._connection.execute(f"SELECT {', '.join(columns)} FROM runs {where}", values)
 
     @contextmanager
-    def _writing(self) -> Iterator[None]:
+    def _writing(self, *, wait: bool = True) -> Iterator[None]:
         """A store of format 1 is migrated in the transaction of its first write, so both happen or neither."""
-        with self._transaction("IMMEDIATE") as version:
+        with self._transaction("EXCLUSIVE", wait=wait) as version:
             if version == 1:
                 self._migrate()
             yield
 
     def _create(self) -> None:
-        with self._transaction("IMMEDIATE") as version:
+        with self._transaction("DEFERRED") as version:
+            if version:
+                return
+        with self._transaction("EXCLUSIVE") as version:
             if version == 0:  # or else another sweep was first
                 self._connection.execute(_SCHEMA)
                 self._connection.execute(f"PRAGMA application_id = {_APPLICATION}")
@@ -143,6 +197,12 @@ def _unpacked(bits: Any, n: int) -> Any:
     )
 
 
+def _uri(path: PurePath) -> str:
+    """SQLite takes no host, so a Windows share is written file:////server/share, and not as `Path.as_uri` has it."""
+    text = quote(os.fsencode(path.as_posix()), safe="/:")
+    return f"file://{text}" if text.startswith("/") else f"file:///{text}"
+
+
 def _check_header(path: Path) -> None:
     """Refuse a file that isn't a store, and leave it untouched.
 
@@ -152,7 +212,7 @@ def _check_header(path: Path) -> None:
     try:
         if not stat.S_ISREG(path.stat().st_mode):
             raise InputError(f"{path}: it is {'a folder' if path.is_dir() else 'not a regular file'}")
-        with closing(sqlite3.connect(f"{path.absolute().as_uri()}?mode=ro&immutable=1", uri=True)) as connection:
+        with closing(sqlite3.connect(f"{_uri(path.absolute())}?mode=ro&immutable=1", uri=True)) as connection:
             connection.execute("PRAGMA writable_schema = ON")  # accepts a file that another sweep is just extending
             (application,) = connection.execute("PRAGMA application_id").fetchone()
             (version,) = connection.execute("PRAGMA user_version").fetchone()
@@ -180,8 +240,9 @@ def open_store(name: FileName | None, *, create: bool) -> Iterator[Store]:
             _check_header(path)
     connection = None
     try:
-        connection = sqlite3.connect(":memory:" if path is None else path.absolute(), 120, isolation_level=None)
-        store = Store(connection)
+        file = ":memory:" if path is None else path.absolute()
+        connection = sqlite3.connect(file, timeout=_SECONDS_A_TRY, isolation_level=None)
+        store = Store(connection, str(path))
         if create:
             store._create()
         yield store
@@ -219,7 +280,9 @@ def load_several(paths: Sequence[FileName]) -> pd.DataFrame:
 
 
 def merge_runs(sources: Iterable[FileName], target: FileName) -> None:
-    """Add the runs of other stores to `target`, which may be new. A finished run wins over an error or a time-out.
+    """Add the runs of other stores to `target`, which may be new.
+
+    A finished run wins over an error or a time-out, and of two time-outs the one that had more time.
 
     >>> import binperc as bp
     >>> for seed, store in (0, "laptop.db"), (100, "cluster.db"):

@@ -2,6 +2,7 @@
 
 import dataclasses
 import itertools
+import logging
 import math
 import time
 import warnings
@@ -13,12 +14,14 @@ import pandas as pd
 from binperc.errors import InputError, TooLargeError
 from binperc.experiments import own_patterns
 from binperc.experiments.identity.description import Description, describe, describe_function
+from binperc.experiments.identity.reach import own_changes_ignored
+from binperc.experiments.identity.rounding import grid_point, spellings, tidy_activation, tidy_solver
 from binperc.experiments.own_patterns import PatternFunction
 from binperc.experiments.pools import Pool, open_pool
-from binperc.experiments.resuming import in_current_series
+from binperc.experiments.resuming import in_current_series, mended_errors
 from binperc.experiments.scores import is_scored
-from binperc.experiments.store import Store, open_store
-from binperc.experiments.task import COLLISION, ERROR, RETRIED, TEACHER, Outcome, Plan, Procedure, Task
+from binperc.experiments.store import LockedError, Store, open_store
+from binperc.experiments.task import COLLISION, ERROR, TEACHER, Outcome, Plan, Procedure, Task
 from binperc.files.paths import FileName
 from binperc.model import spec
 from binperc.model.activations import Activation
@@ -28,11 +31,13 @@ from binperc.model.streams import GENERATOR_VERSION
 from binperc.model.support import checks
 from binperc.model.support.progress import Progress
 from binperc.solvers.collisions.find import as_attack
-from binperc.solvers.objectives import OBJECTIVES, checked_objective
+from binperc.solvers.objectives import OBJECTIVES, checked_objective, usual_objective
 from binperc.solvers.run import Solver
 from binperc.solvers.spec import as_solver
 
 __all__ = ["Plan", "RaisedWarning", "errors_in_words", "execute", "plan", "sweep"]
+
+_log = logging.getLogger(__name__)
 
 _MOST_RUNS = 2_000_000
 _LARGEST_INTEGER = 2**62  # SQLite's have 64 bits
@@ -49,7 +54,7 @@ def sweep(
     n: int | Iterable[int],
     alpha: float | Iterable[float],
     samples: int = 20,
-    objective: str = "satisfy",
+    objective: str | None = None,
     solvers: Any = None,
     store: FileName | None = None,
     planted: bool = False,
@@ -69,18 +74,19 @@ def sweep(
     """Run each solver on `random_instance(..., seed=seed + k)` for k below `samples`. Returns a row a run.
 
     Args:
-        objective: as in `solve`. The verifier's scores are the columns `violations`, `margin` and `distance`. Your
-            function is called in the same way under each. "teacher" adds `learned_noise` and `generalization_error`.
+        objective: as in `solve`, so by default "teacher" where there is noise and the solver can learn, and else
+            "satisfy". The verifier's scores are the columns `violations`, `margin` and `distance`. Your function is
+            called in the same way under each. "teacher" adds `learned_noise` and `generalization_error`.
             "collision" runs `find_collision` instead, and your function is then an attack, as it is there.
         noise, field_noise: as in `random_instance`, for a planted problem. Each is a number or a list.
         overlap: the most that a collision may have; a number or a list.
         solvers: a list of solver objects and functions `f(instance, *, seed, max_iterations)`, or a dict that names
             them. By default, the default solver.
-        store: an SQLite file. The runs that it holds are not done again, but for a few that check whether your
-            function has changed. Without one, nothing is saved.
+        store: an SQLite file. The runs that it holds are not done again, but for one or two at each point,
+            which check that your function still gives them. Without one, nothing is saved.
         patterns: "gaussian", "binary", or a function `f(n, p, *, seed)` that returns a matrix of p rows.
-        time_limit: seconds a run. It is not part of a run's key, so finished runs stay when it changes.
-        retry_failed: do again the runs that timed out or raised an exception.
+        time_limit: seconds a run. Stored runs that finished stay; those that timed out with less time are redone.
+        retry_failed: do again all runs that timed out or raised an exception.
         workers: local processes; by default one a core. With 0 the runs are done in this process.
         client: a Dask client, or the address of a scheduler, to use instead.
         progress: called with (runs done, runs to do).
@@ -129,7 +135,7 @@ def plan(
     n: int | Iterable[int],
     alpha: float | Iterable[float],
     samples: int,
-    objective: str = "satisfy",
+    objective: str | None = None,
     solvers: Any = None,
     planted: bool = False,
     noise: float | Iterable[float] = 0.0,
@@ -141,12 +147,13 @@ def plan(
     max_iterations: int | None = None,
 ) -> Plan:
     """The runs, seed by seed, so that a sweep that is cut short has sampled every point alike."""
-    activations = [spec.activation(one) for one in _several("activation", activation)]
+    activations = [tidy_activation(spec.activation(one)) for one in _several("activation", activation)]
     alphas = _numbers("alpha", alpha, low=0)
     noises, field_noises = _numbers("noise", noise), _numbers("field_noise", field_noise)
     sizes, samples = _several("n", n), checks.integer("samples", samples, low=1)
     seed = checks.integer("seed", seed, high=_LARGEST_INTEGER)
-    objective = checks.choice("objective", objective, (*OBJECTIVES, COLLISION))
+    if objective is not None:
+        objective = checks.choice("objective", objective, (*OBJECTIVES, COLLISION))
     _require_a_fitting_problem(objective, checks.flag("planted", planted), overlap)
     overlaps: Sequence[float | None] = [None] if overlap is None else _numbers("overlap", overlap)
     described = _described(solvers, objective)
@@ -167,7 +174,7 @@ def plan(
     for act, size, flips, blur, bound in itertools.product(activations, sizes, noises, field_noises, overlaps):
         recipe = checked_recipe(act, seed, planted, kind, labels, flips, blur)
         if recipe.patterns == "binary":
-            warn_of_ties(act, checked_size(size, 0)[0])
+            warn_of_ties(act, checked_size(size, 0)[0], recipe.labels)
         for density, (one, procedure) in itertools.product(alphas, procedures.items()):
             procedure.solver.check_activation(act)
             columns, rows = checked_size(size, density)
@@ -184,16 +191,19 @@ def plan(
                 settings=one.settings,
                 revision=one.revision,
                 max_iterations=max_iterations or procedure.solver.usual_budget(),
-                objective=objective,
+                objective=objective or usual_objective(procedure.solver, is_noisy=bool(flips or blur)),
                 noise=recipe.noise,
                 field_noise=recipe.field_noise,
                 overlap=None if bound is None else checked_overlap(act, bound),
             )
             points[task] = procedure
+    if objective is None:
+        for name in sorted({t.solver for t in points if (t.noise or t.field_noise) and t.objective != TEACHER}):
+            _log.info("%s can't learn noisy labels, so it seeks weights that satisfy every row", name)
     return [(dataclasses.replace(task, seed=seed + k), one) for k in range(samples) for task, one in points.items()]
 
 
-def _require_a_fitting_problem(objective: str, planted: bool, overlap: object) -> None:
+def _require_a_fitting_problem(objective: str | None, planted: bool, overlap: object) -> None:
     if objective == TEACHER and not planted:
         raise InputError("the objective 'teacher' needs a teacher to learn: ask for planted instances")
     if objective == COLLISION and planted:
@@ -204,14 +214,14 @@ def _require_a_fitting_problem(objective: str, planted: bool, overlap: object) -
         raise InputError("an overlap is that of a collision: give the objective 'collision' too")
 
 
-def _serving(objective: str, given: Any) -> Solver:
-    if objective == COLLISION:
-        return as_attack(given)
-    checked_objective(objective, solver := as_solver(given))
-    return solver
+def _serving(objective: str | None, given: Any) -> Solver:
+    solver = as_attack(given) if objective == COLLISION else as_solver(given)
+    if objective not in (None, COLLISION):
+        checked_objective(objective, solver)
+    return tidy_solver(solver)
 
 
-def _described(solvers: Any, objective: str) -> dict[Description, Solver]:
+def _described(solvers: Any, objective: str | None) -> dict[Description, Solver]:
     """From one solver, a list, or a dict that names them. One that is given twice runs once."""
     named = solvers.items() if isinstance(solvers, Mapping) else [(None, one) for one in _several("solvers", solvers)]
     described: dict[Description, Solver] = {}
@@ -229,8 +239,7 @@ def _described(solvers: Any, objective: str) -> dict[Description, Solver]:
 
 
 def _numbers(name: str, values: Any, *, low: float = -math.inf) -> list[float]:
-    """Rounded, so that 0.1 + 0.2 and 0.3 are one point. So are −0 and 0."""
-    return [float(f"{checks.real(name, one, low=low):z.12g}") for one in _several(name, values)]
+    return [checks.real(name, grid_point(one), low=low) for one in _several(name, values)]
 
 
 def _several(name: str, values: Any) -> list[Any]:
@@ -250,22 +259,47 @@ def execute(
     progress: Progress | None = None,
 ) -> pd.DataFrame:
     """Do the runs that the store lacks. Returns the rows of all `runs`."""
-    runs = in_current_series(runs, store, pool, time_limit, retry_failed=retry_failed)
-    finished = {key for key, status in store.statuses().items() if not (retry_failed and status in RETRIED)}
-    by_key = {task.key: (task, procedure) for task, procedure in runs}
-    to_do = [run for key, run in by_key.items() if key not in finished]
+    runs = _as_stored(runs, store)
+    unsure = {procedure for _, procedure in runs if not procedure.is_fully_described}
+    with own_changes_ignored(function for procedure in unsure for function in procedure.functions):
+        runs = in_current_series(runs, store, pool, time_limit, retry_failed=retry_failed)
+        settled = store.settled(time_limit, retry_failed=retry_failed)
+        if not retry_failed:
+            settled -= mended_errors(runs, store, pool, time_limit)
+        by_key = {task.key: (task, procedure) for task, procedure in runs}
+        _do([run for key, run in by_key.items() if key not in settled], store, pool, time_limit, progress)
+    table = store.table(set(by_key))
+    if time_limit is not None and (late := (table["seconds"] > time_limit) & (table["time_limit"] != time_limit)).any():
+        _log.warning("%d stored runs took longer than this time limit allows, and are kept: see `seconds`", late.sum())
+    return table
+
+
+def _as_stored(runs: Plan, store: Store) -> Plan:
+    """Each with the spelling that its activation has in the store."""
+    spelling = spellings((task.activation for task, _ in runs), store.activations())
+    if all(given == chosen for given, chosen in spelling.items()):
+        return runs
+    return [(dataclasses.replace(task, activation=spelling[task.activation]), one) for task, one in runs]
+
+
+def _do(runs: Plan, store: Store, pool: Pool, time_limit: float | None, progress: Progress | None) -> None:
     unwritten: list[tuple[Task, Outcome]] = []
     done, last_written = 0, -math.inf
     try:
-        for ended in pool.run(to_do, time_limit):
+        for ended in pool.run(runs, time_limit):
             unwritten += ended
             done += len(ended)
             if unwritten and time.monotonic() > last_written + _SECONDS_BETWEEN_WRITES:
                 store.add(unwritten)
                 unwritten, last_written = [], time.monotonic()
             if progress is not None:
-                progress(done, len(to_do))
-    finally:
+                progress(done, len(runs))
         if unwritten:
             store.add(unwritten)
-    return store.table(set(by_key))
+    except BaseException:
+        try:
+            if unwritten:
+                store.add(unwritten, wait=False)
+        except LockedError:
+            _log.warning("the store is locked, so resuming will redo the runs not yet saved (%d)", len(unwritten))
+        raise

@@ -23,10 +23,13 @@ from binperc.model.instance import Instance, Recipe
 from binperc.model.patterns import PatternKind
 from binperc.model.streams import stream_key
 from binperc.model.support.arrays import Floats
+from binperc.model.support.compiled import seconds_of_compiling
 from binperc.model.support.interrupts import surely_interruptible
 from binperc.solvers.collisions.find import find_collision
 from binperc.solvers.collisions.result import Collision
+from binperc.solvers.exact.finish import MOST_SIEVED_WEIGHTS
 from binperc.solvers.function import FunctionSolver, OverrunWarning
+from binperc.solvers.message_passing.cooling import Cooling
 from binperc.solvers.message_passing.reinforced import RAMP, RateSearch
 from binperc.solvers.run import Solver
 from binperc.solvers.solution import Solution, Status
@@ -36,6 +39,8 @@ ERROR = "error"
 TIME_LIMIT = Status.TIME_LIMIT.value
 RETRIED = (ERROR, TIME_LIMIT)
 TEACHER, COLLISION = "teacher", "collision"  # the objectives whose runs have outcomes of their own
+_ORDINARY_SIZE, _TINY_SIZE = 40, 12  # of rehearsals: only at the second does the default solver search all weights
+_NEGLIGIBLE_SHARE = 0.01  # of a run's seconds: less than they vary by
 
 
 @dataclasses.dataclass(frozen=True, slots=True)
@@ -112,6 +117,11 @@ class Procedure:
     patterns: PatternFunction | None  # None for a built-in kind
     is_fully_described: bool  # false if a user's function states no revision
 
+    @property
+    def functions(self) -> list[object]:
+        """Those that may be a user's."""
+        return [self.solver.function if isinstance(self.solver, FunctionSolver) else self.solver, self.patterns]
+
 
 Plan = list[tuple[Task, Procedure]]
 
@@ -129,10 +139,10 @@ def perform(job: Job) -> Outcome:
     with surely_interruptible():
         procedure = _received(job)
         solver, instance = procedure.solver, _instance(task, procedure.patterns)
-        warm_up(solver, task.objective)
+        warm_up(solver, task.objective, task.n)
         began = time.perf_counter()
         try:
-            found = _search(
+            found = _search_without_compiling(
                 instance,
                 task.objective,
                 task.overlap,
@@ -150,6 +160,17 @@ def perform(job: Job) -> Outcome:
     if isinstance(solver, FunctionSolver) and found.status is Status.TIME_LIMIT:
         return timed_out(job)
     return _outcome(instance, procedure, found)._replace(time_limit=job.time_limit)
+
+
+def _search_without_compiling(
+    instance: Instance, objective: str, overlap: float | None, *, solver: Solver, **options: Any
+) -> Solution | Collision:
+    """An awkward matrix may need loops that no rehearsal did. A built-in solver's run is then done again."""
+    before = seconds_of_compiling()
+    found = _search(instance, objective, overlap, solver=solver, **options)
+    if isinstance(solver, FunctionSolver) or seconds_of_compiling() - before <= _NEGLIGIBLE_SHARE * found.seconds:
+        return found
+    return _search_without_compiling(instance, objective, overlap, solver=solver, **options)
 
 
 def _search(instance: Instance, objective: str, overlap: float | None, **options: Any) -> Solution | Collision:
@@ -180,16 +201,19 @@ def timed_out(job: Job) -> Outcome:
     return Outcome(TIME_LIMIT, seconds=job.time_limit, time_limit=job.time_limit)
 
 
-def warm_up(solver: Solver, objective: str) -> None:
-    """Compile a solver's loops, or load them, so that no run is charged for it."""
+def warm_up(solver: Solver, objective: str, n: int) -> None:
+    """Compile a solver's loops for runs of n weights, or load them, so that no run is charged for it."""
     if isinstance(solver, FunctionSolver):
         solver, objective = RAMP(), "satisfy"
-    _rehearse(solver, objective)
+    _rehearse(solver, objective, _ORDINARY_SIZE)
+    if isinstance(solver, Cooling) and n <= MOST_SIEVED_WEIGHTS:
+        # A solution is sought by the sieve, or where that can't serve, by the scan that "errors" ends with.
+        _rehearse(solver, "errors" if objective == "satisfy" else objective, _TINY_SIZE)
 
 
 @functools.lru_cache(maxsize=64)
-def _rehearse(solver: Solver, objective: str) -> None:
-    _search(random_instance("sign", n=32, alpha=3, threads=1), objective, 0.0, solver=solver, max_iterations=4)
+def _rehearse(solver: Solver, objective: str, n: int) -> None:
+    _search(random_instance("sign", n=n, alpha=3, threads=1), objective, 0.0, solver=solver, max_iterations=4)
 
 
 def _outcome(instance: Instance, procedure: Procedure, found: Solution | Collision) -> Outcome:

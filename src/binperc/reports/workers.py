@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import BrokenExecutor, Future, as_completed
 from contextlib import contextmanager
 
-from binperc.experiments.processes import ctrl_c_held_back, new_executor
+from binperc.experiments.processes import new_executor, starting_workers, workers_that_fit
 from binperc.reports.thresholds import Question, Row, each_row
 
 Answers = Iterator[tuple[int, list[Row]]]  # a question's place in the list, and its rows
@@ -16,9 +16,10 @@ def computing(questions: Sequence[Question], keys: Sequence[str], workers: int) 
     if workers == 0 or not questions:
         yield enumerate(_rows(question, keys) for question in questions)
         return
-    executor = new_executor(min(workers, len(questions)))
+    with starting_workers():
+        executor = new_executor(workers_that_fit(min(workers, len(questions))))
     try:
-        with ctrl_c_held_back():
+        with starting_workers():
             places = {executor.submit(_rows, question, keys): place for place, question in enumerate(questions)}
         yield ((places[future], _result(future, keys)) for future in as_completed(places))
     finally:

@@ -15,12 +15,12 @@ def sweep(
     alpha: Annotated[str, Option(help="As in 0.5,0.6, or FIRST:LAST:STEP.")],
     samples: options.Samples = 20,
     objective: Annotated[
-        str,
+        str | None,
         Option(
             help="satisfy, margin (the largest), errors (the fewest), distance (the least), teacher (with --planted) "
-            "or collision (with --overlap)."
+            "or collision (with --overlap). By default teacher where there is noise, and else satisfy."
         ),
-    ] = "satisfy",
+    ] = None,
     out: Annotated[Path, Option(metavar="FILE", help="The store of runs.")] = Path("runs.db"),
     solver: Annotated[list[str] | None, Option(help=f"{options.SOLVER_HELP} Repeat it to compare.")] = None,
     planted: options.Planted = False,
@@ -34,21 +34,22 @@ def sweep(
     seed: Annotated[int, Option(help="The first instance's seed.")] = 0,
     max_iterations: options.MaxIterations = None,
     time_limit: options.TimeLimit = None,
-    retry_failed: Annotated[bool, Option("--retry-failed", help="Redo time-outs and exceptions.")] = False,
+    retry_failed: Annotated[bool, Option("--retry-failed", help="Redo all time-outs and exceptions.")] = False,
     workers: options.Workers = None,
     scheduler: options.Scheduler = None,
     json: options.Json = False,
 ) -> None:
     """Run solvers on many instances, resumably.
 
-    Running it again does only the runs that the store lacks. The exit status is 2 if every run raised an exception.
+    Running it again does only the runs that the store lacks, and those that timed out with less time. The exit status
+    is 2 if every run raised an exception.
 
     \b
     Examples:
       binperc sweep sign --n 1000 --alpha 0.7:0.8:0.02 --samples 20 --out runs.db
       binperc sweep sign --n 500 --alpha 0.5,0.6 --solver cooling --solver mine:solve
       binperc sweep sign --n 500 --alpha 1:2:0.25 --objective errors
-      binperc sweep sign --n 500 --alpha 0.5:3:0.5 --objective teacher --planted --noise 0.05
+      binperc sweep sign --n 500 --alpha 0.5:3:0.5 --planted --noise 0.05
       binperc sweep square-wave:1 --n 500 --alpha 0.3:0.6:0.1 --objective collision --overlap 0,0.8
     """
     from binperc.experiments.scores import is_scored, mean_scores
@@ -84,18 +85,19 @@ def sweep(
             client=scheduler,
             progress=bar("runs"),
         )
-    if is_scored(runs).any():
-        summary, of_errors, of_time_outs = (
-            mean_scores(runs),
-            "They have no score",
-            "Any weights found by then are scored",
+    scored = is_scored(runs)
+    summaries = [
+        summary(part) for summary, part in ((success_rates, runs[~scored]), (mean_scores, runs[scored])) if len(part)
+    ]
+    of_errors = "They have no score" if scored.any() else "They count as failures"
+    of_time_outs = "Any weights found by then are scored" if scored.any() else "They count as failures"
+    if json:
+        print_json(
+            {"store": str(out), "runs": len(runs), "summary": [row for one in summaries for row in records(one)]}
         )
     else:
-        summary, of_errors, of_time_outs = success_rates(runs), "They count as failures", "They count as failures"
-    if json:
-        print_json({"store": str(out), "runs": len(runs), "summary": records(summary)})
-    else:
-        print_summary(summary.drop(columns="objective", errors="ignore"))
+        for summary in summaries:
+            print_summary(summary.drop(columns="objective", errors="ignore"))
         print(f"{len(runs)} runs are in {out}")
     if (runs["status"] == ERROR).all():
         raise BinpercError(f"{errors_in_words(runs)}. Once that is mended, --retry-failed redoes them")
@@ -104,5 +106,5 @@ def sweep(
     if not (limits := runs["time_limit"][runs["status"] == TIME_LIMIT]).empty:
         say(
             f"warning: {len(limits)} of {len(runs)} runs timed out, at a limit of {limits.min():g} s. "
-            f"{of_time_outs}, and --retry-failed redoes them"
+            f"{of_time_outs}, and a larger --time-limit redoes them"
         )

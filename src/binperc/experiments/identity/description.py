@@ -6,16 +6,20 @@ import inspect
 import json
 from collections.abc import Callable
 from types import FunctionType, MethodType
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
-from binperc.experiments.identity.revision import built_in_revision, closure_values, digest
-from binperc.experiments.identity.users_code import is_library_wrapper
+from binperc.experiments.identity.reach import reach
+from binperc.experiments.identity.revision import built_in_revision, digest
+from binperc.experiments.identity.rounding import as_typed
+from binperc.experiments.identity.users_code import is_library, is_library_wrapper
+from binperc.model.support.functions import closure_values
 from binperc.solvers.function import FunctionSolver
 from binperc.solvers.run import Solver
 
 _SET_BY_THE_SWEEP = ("seed", "max_iterations")
+_JOINT = "+"  # in a revision, between the digests of a function and of what it uses
 _LONGEST_SHOWN = 8  # items of a tuple or list that is written out; a longer one is a digest
 
 
@@ -34,11 +38,18 @@ def describe(solver: Solver, name: str | None = None) -> Description:
     settings = {field.name: getattr(solver, field.name) for field in fields}
     changed = {field.name: settings[field.name] for field in fields if settings[field.name] != field.default}
     name = name or _as_call(type(solver).__name__, changed)
-    return Description(name, _json(settings), built_in_revision(), is_complete=True, fingerprint=built_in_revision())
+    is_built_in = is_library(type(solver).__module__)  # and not a user's subclass of one
+    revision = built_in_revision() if is_built_in else reach(solver)
+    return Description(name, _json(settings), revision, is_complete=is_built_in, fingerprint=revision)
+
+
+def own_part(revision: str) -> str:
+    """Of a function's revision: what stays if only the things that it uses change."""
+    return revision.partition(_JOINT)[0]
 
 
 def describe_function(function: Callable[..., Any], name: str | None = None) -> Description:
-    """A stated `revision` stands for the code. The arguments tell functions apart in any case."""
+    """A stated `revision` stands for the code and all that it uses. The arguments tell functions apart in any case."""
     layers = _layers(function)
     partials = [layer for layer in layers if isinstance(layer, functools.partial)]
     given = {key: value for layer in reversed(partials) for key, value in layer.keywords.items()}
@@ -52,7 +63,8 @@ def describe_function(function: Callable[..., Any], name: str | None = None) -> 
     fingerprint = digest((*map(_source, layers), *sorted(settings.items()), held))
     stated = next((layer.revision for layer in layers if getattr(layer, "revision", None) is not None), None)
     if stated is None:
-        return Description(name, _json(settings), fingerprint, is_complete=False, fingerprint=fingerprint)
+        revision = f"{fingerprint}{_JOINT}{reach(function)[:8]}".removesuffix(_JOINT)
+        return Description(name, _json(settings), revision, is_complete=False, fingerprint=revision)
     if held:
         settings["(state)"] = digest(held)
     return Description(name, _json(settings), str(stated), is_complete=True, fingerprint=fingerprint)
@@ -90,9 +102,11 @@ def _source(layer: Any) -> tuple[Any, ...]:
 
 def _shown(value: Any) -> Any:
     """An argument as JSON can hold it: itself if it is short and plain, or else its digest."""
+    if isinstance(value, float | np.floating):
+        return as_typed(cast("float", value))
     if isinstance(value, np.generic):
         value = value.item()
-    if value is None or isinstance(value, int | float | str):
+    if value is None or isinstance(value, int | str):
         return value
     if type(value) in (tuple, list) and len(value) <= _LONGEST_SHOWN:
         return type(value)(map(_shown, value))

@@ -2,6 +2,7 @@
 
 import functools
 import hashlib
+from collections.abc import Callable
 from pathlib import Path, PurePath
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
@@ -9,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from binperc.experiments.identity.users_code import is_library_wrapper
+from binperc.model.support.functions import closure_values
 
 _PACKAGE = Path(__file__).parents[2]
 
@@ -25,11 +27,11 @@ def source_revision(package: Path) -> str:
     return _hash("".join(f"{name}\0{(package / name).read_text('utf-8')}\0" for name in names))
 
 
-def digest(value: Any) -> str:
+def digest(value: Any, meet: Callable[[Any], None] = lambda _: None) -> str:
     """The same for equal values in any process, which the hash of a pickle is not.
 
     A function counts by its compiled source, which has no comments or line numbers and needs no file, and by the
-    values that it holds. The globals that it names are not followed.
+    values that it holds. The globals that it names are not followed, but `meet` is shown each object on the way.
     """
     met: dict[int, tuple[int, Any]] = {}  # holding each object keeps its id from being reused
 
@@ -43,19 +45,11 @@ def digest(value: Any) -> str:
         if id(thing) in met:
             return f"#{met[id(thing)][0]}"
         met[id(thing)] = len(met), thing
+        meet(thing)
+        meet(type(thing))
         return f"{type(thing).__name__}:{_hash(text(_contents(thing)))}"
 
     return _hash(text(value))
-
-
-def closure_values(function: FunctionType) -> list[Any]:
-    values = []
-    for cell in function.__closure__ or ():
-        try:
-            values.append(cell.cell_contents)
-        except ValueError:  # the variable has no value yet
-            values.append(None)
-    return values
 
 
 def _contents(thing: Any) -> tuple[Any, ...]:

@@ -1,10 +1,14 @@
 """Telling users' code from installed libraries: to describe it, to send it to workers, and to say where it raised."""
 
+import functools
+import importlib.metadata
+import re
 import site
 import sys
 import sysconfig
 import threading
 import traceback
+from contextlib import suppress
 from pathlib import Path
 from types import ModuleType
 
@@ -41,16 +45,31 @@ def _is_users_module(name: str, module: object) -> bool:
     return bool(folders) and all(map(_is_users_path, folders))
 
 
+def is_library(module: str) -> bool:
+    return module != "__main__" and module in sys.modules and not _is_users_module(module, sys.modules[module])
+
+
 def is_library_wrapper(thing: object) -> bool:
     """Such as a function that Numba compiles or that has a cache. Its own state is bookkeeping, and no argument."""
-    home = type(thing).__module__
-    is_installed = home != "__main__" and home in sys.modules and not _is_users_module(home, sys.modules[home])
-    return is_installed and "__wrapped__" in getattr(thing, "__dict__", ())
+    return is_library(type(thing).__module__) and "__wrapped__" in getattr(thing, "__dict__", ())
 
 
 def _is_users_path(name: str) -> bool:
     path = Path(name)
-    return "site-packages" not in path.parts and not any(map(path.is_relative_to, _INSTALLED))
+    if {"site-packages", "dist-packages"} & set(path.parts) or any(map(path.is_relative_to, _INSTALLED)):
+        return False
+    for part in path, *path.parents:
+        with suppress(OSError):
+            if part.name in _installed_in(part.parent, part.parent.stat().st_mtime_ns):
+                return False
+    return True
+
+
+@functools.cache
+def _installed_in(folder: Path, changed_at: int) -> frozenset[str]:
+    """The packages that an installer has put there, as `pip install --target` does. An editable one is not listed."""
+    records = (importlib.metadata.Distribution.at(path).read_text("RECORD") for path in folder.glob("*.dist-info"))
+    return frozenset(re.split("[/,]", line)[0] for record in records for line in (record or "").splitlines())
 
 
 def what_and_where(error: BaseException) -> str:

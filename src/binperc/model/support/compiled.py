@@ -13,7 +13,7 @@ import shutil
 import sys
 import threading
 import time
-from collections.abc import Callable, Hashable
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, ParamSpec, TypeVar, cast
@@ -33,6 +33,7 @@ _Function = Callable[_Arguments, _Result]
 _SECONDS_KEPT = 30 * 24 * 3600  # unused; compiling again after a month costs only seconds
 _SETTINGS = ("CPU_NAME", "CPU_FEATURES", "ENABLE_AVX", "BOUNDSCHECK", "OPT")  # those of Numba's that change the code
 _ONE_AT_A_TIME = threading.RLock()  # Numba has one setting for the folder
+_SECONDS_OF_EACH: list[float] = []
 
 
 def compiled(function: _Function[_Arguments, _Result]) -> _Function[_Arguments, _Result]:
@@ -50,11 +51,16 @@ def inlined(function: _Function[_Arguments, _Result]) -> _Function[_Arguments, _
     return cast("_Function[_Arguments, _Result]", numba.njit(inline="always", error_model="numpy")(function))
 
 
+def seconds_of_compiling() -> float:
+    """In this process so far, with those of loading from the cache."""
+    return sum(_SECONDS_OF_EACH)
+
+
 def _compiled(function: _Function[_Arguments, _Result], fastmath: bool | set[str]) -> _Function[_Arguments, _Result]:
     options = {"nogil": True, "error_model": "numpy", "fastmath": fastmath}
     parameters = inspect.signature(function)
     count = len(parameters.parameters)
-    by_kinds: dict[Hashable, Callable[..., _Result]] = {}
+    by_kinds: dict[tuple[object, ...], Callable[..., _Result]] = {}
 
     @functools.wraps(function)
     def call(*args: Any, **kwargs: Any) -> _Result:
@@ -65,7 +71,9 @@ def _compiled(function: _Function[_Arguments, _Result], fastmath: bool | set[str
         if (machine_code := by_kinds.get(kinds := _kinds(args))) is None:
             with _ONE_AT_A_TIME, surely_interruptible():  # the compiler's callbacks swallow exceptions
                 if kinds not in by_kinds:
+                    began = time.perf_counter()
                     by_kinds[kinds] = _load_or_compile(function, tuple(map(numba.typeof, args)), options)
+                    _SECONDS_OF_EACH.append(time.perf_counter() - began)
             machine_code = by_kinds[kinds]
         try:
             return machine_code(*args)
@@ -81,11 +89,14 @@ def _compiled(function: _Function[_Arguments, _Result], fastmath: bool | set[str
     return call
 
 
-def _kinds(values: tuple[Any, ...]) -> Hashable:
-    """What Numba's types tell apart. `numba.typeof` is too slow to ask at every call."""
+def _kinds(values: tuple[Any, ...]) -> tuple[object, ...]:
+    """What Numba's types tell apart. `numba.typeof` is too slow to ask at every call.
+
+    A single column is in both C and Fortran order, and Numba takes it as C: `fnc` is Fortran and not C.
+    """
     return tuple(
         [
-            (value.dtype, value.ndim, (flags := value.flags).c_contiguous, flags.f_contiguous, flags.writeable)
+            (value.dtype, value.ndim, (flags := value.flags).c_contiguous, flags.fnc, flags.writeable)
             if type(value) is np.ndarray
             else (type(value), _kinds(value))
             if isinstance(value, tuple)
