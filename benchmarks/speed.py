@@ -12,7 +12,7 @@ import numpy as np
 from baseline import numpy_ramp
 
 import binperc as bp
-from binperc.solvers.message_passing.int8.vector import available_backends
+from binperc.operators.int8.vector import available_backends
 
 INT8_RAMP = bp.RAMP(precision="int8")
 AVX2 = {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": "+avx,+avx2,+fma,+bmi,+bmi2,+popcnt,+sse4.2"}

@@ -37,14 +37,14 @@ from .results.curve import Curve
 from .results.estimate import Estimate, Standing
 from .solvers.collisions.find import find_collision
 from .solvers.collisions.result import Collision
+from .solvers.default import Cooling
 from .solvers.exact.enumeration import count_solutions, list_solutions, overlap_histogram
 from .solvers.geometry.flatness import flatness
 from .solvers.geometry.local_entropy import local_entropy
 from .solvers.geometry.sampling import sample_solutions
 from .solvers.local_search.annealing import ReplicatedAnnealing, SimulatedAnnealing
 from .solvers.local_search.sbpi import SBPI
-from .solvers.message_passing.cooling import Cooling
-from .solvers.message_passing.reinforced import AMP, RAMP, RateSearch
+from .solvers.reinforced import AMP, RAMP, RateSearch
 from .solvers.solution import Solution, Status
 from .solvers.solve import solve
 from .theory.collisions.gap import collision_gap

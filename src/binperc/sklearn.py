@@ -13,20 +13,20 @@ from binperc.errors import InputError
 from binperc.model import spec
 from binperc.model.activations import Activation, allowed_set, depth_in_positive_set
 from binperc.model.calibration import Calibration, calibrate
-from binperc.model.instance import Instance
-from binperc.model.matrix_properties import matrix_properties
-from binperc.model.support import checks
-from binperc.model.support.arrays import Floats
+from binperc.model.instance import Instance, properties_of
 from binperc.model.verifier import verify
 from binperc.solvers.conflicts import conflicts
+from binperc.solvers.default import Cooling
 from binperc.solvers.function import SolverFunction
 from binperc.solvers.message_passing.channel_fit import ChannelFit
-from binperc.solvers.message_passing.cooling import Cooling
-from binperc.solvers.objectives import TEACHER_WITH_AN_INTERCEPT, Objective, checked_objective, usual_objective
-from binperc.solvers.run import Solver
+from binperc.solvers.objectives.named import as_objective, usual_objective
+from binperc.solvers.objectives.teacher import Teacher
+from binperc.solvers.run import Objective, Solver
 from binperc.solvers.solution import Solution, Status
 from binperc.solvers.solve import solve
 from binperc.solvers.spec import as_solver
+from binperc.support import checks
+from binperc.support.arrays import Floats
 
 try:
     from sklearn.base import BaseEstimator, ClassifierMixin
@@ -84,10 +84,11 @@ class BinaryPerceptronClassifier(ClassifierMixin, BaseEstimator):  # type: ignor
         if len(classes) < 2:
             raise InputError("two classes are needed, but y has only one class")
         solver, seed = as_solver(self.solver), int(check_random_state(self.random_state).randint(2**31 - 1))
-        name = usual_objective(solver, is_noisy=True) if self.objective is None else self.objective
+        objective = usual_objective(solver, is_noisy=True) if self.objective is None else as_objective(self.objective)
+        solver.check(objective)
         trainer = _Trainer(
             spec.activation(self.activation),
-            checked_objective(name, solver),
+            objective,
             solver,
             checks.flag("fit_intercept", self.fit_intercept),
             partial(solve, seed=seed, max_iterations=self.max_iterations, time_limit=self.time_limit),
@@ -107,7 +108,7 @@ class BinaryPerceptronClassifier(ClassifierMixin, BaseEstimator):  # type: ignor
         self.n_iter_ = sum(solution.iterations for solution in model.solutions)
         self.violations_ = verify(trainer.instance(patterns, labels, self.intercept_[0]), model.weights).violations
         self.solved_, last = self.violations_ == 0, model.solutions[-1]
-        if trainer.objective.goal.needs_every_row:
+        if trainer.objective.needs_every_row:
             if not self.solved_:
                 missed = f"{self.violations_} of {len(labels)} are missed"
                 warnings.warn(f"no weights ±1 were found that fit every sample: {missed}", ConvergenceWarning, 2)
@@ -154,7 +155,7 @@ class _Trainer:
 
     @property
     def is_learning(self) -> bool:
-        return self.objective.goal.name == "teacher"
+        return isinstance(self.objective, Teacher)
 
     @property
     def has_one_edge(self) -> bool:
@@ -173,14 +174,14 @@ class _Trainer:
                 patterns = self.instance(patterns, labels).patterns  # dense
                 centre = patterns.mean(axis=0, dtype=float)
                 patterns = patterns - centre
-            learner = self.solver if isinstance(self.solver, Cooling) else Cooling()
+            learner = self.solver if self.solver.is_default else Cooling()
             instance = self.instance(patterns, labels)
-            solutions.append(self.search(instance, objective=TEACHER_WITH_AN_INTERCEPT, solver=learner))
-            fit = ChannelFit(instance, matrix_properties(instance).scale, fit_intercept=True)
+            solutions.append(self.search(instance, objective=Teacher(fit_intercept=True), solver=learner))
+            fit = ChannelFit(instance, properties_of(instance).scale, fit_intercept=True)
             intercept = fit.for_known_fields(instance.fields(solutions[-1].weights)).guess.intercept
-        if not (self.fit_intercept and self.is_learning and isinstance(self.solver, Cooling)):  # or that was all
+        if not (self.fit_intercept and self.is_learning and self.solver.is_default):  # or that was all
             instance = self.instance(patterns, labels, intercept)
-            posed = _without_conflicts(instance) if self.objective.goal.needs_every_row else instance
+            posed = _without_conflicts(instance) if self.objective.needs_every_row else instance
             solutions.append(self.search(posed, objective=self.objective, solver=self.solver))
         weights = solutions[-1].weights
         return _Model(weights, intercept - float(centre @ weights) / math.sqrt(len(weights)), solutions)
@@ -200,7 +201,7 @@ def _decisions(activation: Activation, patterns: Any, weights: Floats, intercept
 
 def _without_conflicts(instance: Instance) -> Instance:
     """A conflict ends a solver's run at once, but a classifier should still fit the other samples."""
-    while found := list(conflicts(instance, matrix_properties(instance))):
+    while found := list(conflicts(instance, properties_of(instance))):
         kept = np.setdiff1d(np.arange(instance.p), [rows[-1] for rows in found])
         instance = Instance(
             patterns=instance.patterns[kept],

@@ -16,11 +16,11 @@ import psutil
 import pytest
 
 import binperc as bp
-from binperc.model.support.memory import shared_memory_left
-from binperc.model.support.threads import cores
+from binperc.support.memory import shared_memory_left
+from binperc.support.threads import cores
 
 KERNEL = """
-from binperc.model.support.compiled import compiled
+from binperc.support.compiled import compiled
 {}
 @compiled
 def scaled(values):
@@ -29,7 +29,7 @@ def scaled(values):
 ELSEWHERE = """
 import numpy as np
 from numba.extending import overload
-from binperc.model.support.compiled import inlined
+from binperc.support.compiled import inlined
 FACTOR = {0}
 TABLE = np.full(5000, {0})
 @inlined

@@ -20,7 +20,7 @@ import binperc as bp
 from binperc.cli.main import main
 from binperc.experiments.sweep import plan
 from binperc.experiments.task import TASK_FIELDS, Task
-from binperc.model.support import checks
+from binperc.support import checks
 from tests.experiments import solvers_for_tests as own
 from tests.helpers import DATA
 

@@ -10,7 +10,7 @@ import json
 import numpy as np
 import binperc as bp
 from binperc.experiments import task
-from binperc.model.support import compiled
+from binperc.support import compiled
 
 loaded, loads_by_seconds = [], {}
 load, search = compiled._load_or_compile, task._search

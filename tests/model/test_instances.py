@@ -8,7 +8,7 @@ from scipy import sparse, stats
 import binperc as bp
 from binperc.model import ensembles
 from binperc.model.instance import patterns_of
-from binperc.model.matrix_properties import matrix_properties
+from binperc.operators.properties import matrix_properties
 
 
 @pytest.mark.parametrize(

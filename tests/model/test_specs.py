@@ -5,8 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import binperc as bp
-from binperc.model.support.spec_syntax import Spec, parse_spec, spec_number
 from binperc.solvers.spec import as_solver
+from binperc.support.spec_syntax import Spec, parse_spec, spec_number
 
 KEYS = {"square-wave": ["delta"], "rate-search": ["first_rate", "last_rate", "kappa"]}
 NUMBERS = st.floats(allow_nan=False, allow_infinity=False)

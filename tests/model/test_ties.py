@@ -9,7 +9,7 @@ import pytest
 
 import binperc as bp
 from binperc.files.export.linear_model import linear_model
-from binperc.model.rounding import most_sum_rounding, sum_rounding
+from binperc.operators.rounding import most_sum_rounding, sum_rounding
 from tests.helpers import all_weights, brute_force
 
 FORMS = {

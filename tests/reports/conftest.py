@@ -2,8 +2,8 @@ import pytest
 
 from binperc.experiments.pools import open_pool
 from binperc.experiments.store import open_store
-from binperc.model.support.progress import no_progress
 from binperc.reports.papers.simulator import REDUCED, Simulator, Size
+from binperc.support.progress import no_progress
 
 
 @pytest.fixture(scope="module")

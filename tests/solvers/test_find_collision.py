@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import binperc as bp
-from binperc.model.support import threads as threading_rules
+from binperc.support import threads as threading_rules
 from tests.helpers import all_weights
 
 

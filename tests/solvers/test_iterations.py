@@ -4,18 +4,18 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-
-import binperc as bp
-from binperc.model.channel import Channel
-from binperc.model.matrix_properties import matrix_properties
-from binperc.model.support import threads as threading_rules
-from binperc.model.support.threads import Threads
-from binperc.solvers.message_passing.aim import Aim
 from binperc.solvers.message_passing.float_iteration import FloatIteration
 from binperc.solvers.message_passing.int8.iteration import Int8Iteration
 from binperc.solvers.message_passing.int8.quantized import quantize
 from binperc.solvers.message_passing.int8.tables import slope_table
-from binperc.solvers.message_passing.int8.vector import available_backends
+
+import binperc as bp
+from binperc.model.channel import Channel
+from binperc.operators.int8.vector import available_backends
+from binperc.operators.properties import matrix_properties
+from binperc.solvers.message_passing.aim import Aim
+from binperc.support import threads as threading_rules
+from binperc.support.threads import Threads
 from tests.solvers import twins
 
 

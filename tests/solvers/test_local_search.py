@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
+from binperc.operators.columns import TIE, transposed
 from binperc.solvers.local_search import annealing, sbpi, tabu
-from binperc.solvers.local_search.columns import TIE, transposed
 
 
 def problem(seed, p, n):

@@ -4,19 +4,19 @@ from unittest.mock import Mock
 
 import numpy as np
 import pytest
-from scipy.special import ndtr
-
-import binperc as bp
-from binperc.model.matrix_properties import matrix_properties
-from binperc.model.support import threads as threading_rules
-from binperc.model.support.threads import Threads
 from binperc.solvers.collisions.beliefs import PairSites, on_each_vector
 from binperc.solvers.collisions.float_iteration import FloatPairIteration
 from binperc.solvers.collisions.int8_iteration import Int8PairIteration
-from binperc.solvers.message_passing import float_passes
 from binperc.solvers.message_passing.directions import split_directions
 from binperc.solvers.message_passing.int8.quantized import quantize
-from binperc.solvers.message_passing.int8.vector import available_backends
+from scipy.special import ndtr
+
+import binperc as bp
+from binperc.operators.int8.vector import available_backends
+from binperc.operators.properties import matrix_properties
+from binperc.solvers.message_passing import float_passes
+from binperc.support import threads as threading_rules
+from binperc.support.threads import Threads
 from tests.solvers.twins import Int8
 
 EDGES = {"sign": np.array([0.0]), "square-wave:1.5": 1.5 * np.arange(-8, 9), "steps:-0.3,0.9": np.array([-0.3, 0.9])}

@@ -1,13 +1,13 @@
 import numpy as np
 import pytest
+from binperc.solvers.candidates import Goal
 
 import binperc as bp
 from binperc.model.channel import Channel
-from binperc.model.support.threads import Threads
-from binperc.solvers.candidates import Goal
 from binperc.solvers.message_passing.aim import Aim
 from binperc.solvers.message_passing.iteration import Iterations
 from binperc.solvers.run import Run
+from binperc.support.threads import Threads
 
 
 @pytest.mark.parametrize(("precision", "tolerance"), [("float", 1e-9), ("int8", 0.06)])

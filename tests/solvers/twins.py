@@ -1,12 +1,12 @@
 """The solvers in plain NumPy, written from their equations, with their constants spelled out."""
 
 import numpy as np
+from binperc.solvers.message_passing.int8.tables import slope_table
 
 from binperc.model.activations import allowed_set
 from binperc.model.channel import HARD
-from binperc.model.streams import stream_key
 from binperc.solvers.message_passing.aim import Aim
-from binperc.solvers.message_passing.int8.tables import slope_table
+from binperc.support.streams import stream_key
 
 
 def stream(seed):

@@ -11,10 +11,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option
 
 from binperc.errors import InputError
+from binperc.solvers.registry import SOLVERS
 
 if TYPE_CHECKING:
     from binperc.model.instance import Instance
-    from binperc.solvers.function import FunctionSolver
     from binperc.solvers.run import Solver
 
 _MOST_VALUES = 10_000
@@ -36,8 +36,8 @@ Threads = Annotated[int | None, Option(help="The most threads. By default all co
 Workers = Annotated[int | None, Option(help="Local processes. By default one a core; 0 runs in this one.")]
 Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Dask scheduler instead.")]
 SOLVER_HELP = (
-    "cooling (the default), amp, ramp, rate-search, simulated-annealing, replicated-annealing or sbpi, "
-    "with settings as in ramp:rate=1e-3,precision=int8; or your own as module:name."
+    f"One of {', '.join(SOLVERS)}; the first is the default. "
+    "Give settings as in ramp:rate=1e-3,precision=int8, or your own as module:name."
 )
 
 
@@ -119,13 +119,13 @@ def numbers(name: str, text: str) -> list[float]:
     return values
 
 
-def named_solver(spec: str, adapter: "type[FunctionSolver] | None" = None) -> "Solver":
+def named_solver(spec: str) -> "Solver":
     """As with `python -m`, a module in the current folder can be named."""
     from binperc.solvers.spec import as_solver
 
     if str(Path.cwd()) not in sys.path:
         sys.path.append(str(Path.cwd()))
-    return as_solver(spec) if adapter is None else as_solver(spec, adapter)
+    return as_solver(spec)
 
 
 def solver_file(spec: str) -> Path | None:

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
-from binperc.model.support.progress import Progress, ProgressByName, no_progress
+from binperc.support.progress import Progress, ProgressByName, no_progress
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -68,7 +68,7 @@ def print_frame(table: "pd.DataFrame", decimals: int = 4) -> None:
 
 def print_summary(table: "pd.DataFrame") -> None:
     """A table of statistics, without the columns that only tell series apart where they don't."""
-    from binperc.model.patterns import PATTERN_KINDS
+    from binperc.operators.patterns import PATTERN_KINDS
 
     namesakes = table.groupby(["activation", "solver"])
     same = [name for name in ("settings", "revision", "max_iterations") if namesakes[name].nunique().max() < 2]

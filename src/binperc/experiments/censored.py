@@ -8,7 +8,7 @@ from scipy.optimize import minimize
 from scipy.special import log_ndtr
 
 from binperc.errors import ConvergenceError
-from binperc.model.support.arrays import Booleans, Floats, Indices
+from binperc.support.arrays import Booleans, Floats, Indices
 
 _LEAST_SPREAD = 0.05  # of log T; rates on a grid can make all times at one α equal
 _LARGEST_SPREAD = 1000.0  # keeps 1/σ positive

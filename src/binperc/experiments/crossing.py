@@ -8,7 +8,7 @@ import math
 import numpy as np
 from scipy.optimize import isotonic_regression
 
-from binperc.model.support.arrays import Floats, Indices
+from binperc.support.arrays import Floats, Indices
 
 _DRAWS_IN_A_TAIL = 100  # so an end's tail probability is right to a tenth of itself
 _BATCH = 250  # draws at a time, to bound the memory

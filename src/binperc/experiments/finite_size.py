@@ -12,11 +12,11 @@ from binperc.model import spec
 from binperc.model.activations import Activation, satisfied
 from binperc.model.ensembles import checked_recipe, draw, warn_of_ties
 from binperc.model.instance import Instance, Recipe
-from binperc.model.support import checks
-from binperc.model.support.progress import Progress
 from binperc.model.ties import field_rounding
 from binperc.solvers.exact.enumeration import list_solutions
 from binperc.solvers.exact.sieve import Sieve
+from binperc.support import checks
+from binperc.support.progress import Progress
 from binperc.theory.storage.capacity import capacity
 
 _LISTED_BITS = 8  # the first listing is where about 2⁸ solutions are expected

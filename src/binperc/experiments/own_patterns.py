@@ -11,12 +11,12 @@ from binperc.errors import InputError
 from binperc.experiments.identity.description import Description
 from binperc.experiments.identity.revision import digest
 from binperc.experiments.identity.users_code import what_and_where
-from binperc.model import streams
 from binperc.model.activations import Activation
 from binperc.model.ensembles import noisy_teacher_labels
 from binperc.model.instance import Instance, Recipe
-from binperc.model.support.arrays import Floats
 from binperc.model.verifier import verify
+from binperc.support import streams
+from binperc.support.arrays import Floats
 
 PatternFunction = Callable[..., Any]
 

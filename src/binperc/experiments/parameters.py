@@ -9,7 +9,7 @@ import pandas as pd
 
 from binperc.experiments.task import UNSET
 from binperc.model import spec
-from binperc.model.support import checks
+from binperc.support import checks
 
 COLUMNS = ("alpha", "n", "noise", "field_noise", "overlap")
 _SYMBOLS = {"alpha": "α", "n": "N", "kappa": "κ", "delta": "δ", "gamma": "γ"}

@@ -20,8 +20,8 @@ from binperc.experiments.identity.users_code import pickled_with_its_modules
 from binperc.experiments.own_patterns import BYTES_PER_ENTRY
 from binperc.experiments.processes import new_executor, starting_workers, workers_that_fit
 from binperc.experiments.task import ERROR, TIME_LIMIT, Job, Outcome, Plan, Procedure, Task, perform, timed_out, warm_up
-from binperc.model.support import checks
-from binperc.model.support.threads import cores
+from binperc.support import checks
+from binperc.support.threads import cores
 
 _MOST_WORKERS = 1024
 _HEARTBEAT = 0.2  # seconds

@@ -14,9 +14,9 @@ from binperc.errors import BinpercError, ConvergenceError, InputError
 from binperc.experiments.censored import Regression, censored_regression, variance_inflation
 from binperc.experiments.statistics import SIGNIFICANCE, Mishaps, each_series, normal_quantile, series_columns
 from binperc.experiments.task import COLLISION
-from binperc.model.patterns import PATTERN_KINDS
-from binperc.model.support import checks
-from binperc.model.support.arrays import Booleans, Floats
+from binperc.operators.patterns import PATTERN_KINDS
+from binperc.support import checks
+from binperc.support.arrays import Booleans, Floats
 from binperc.theory.storage.capacity import capacity
 
 _FEWEST_POINTS = 4

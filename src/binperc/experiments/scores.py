@@ -13,7 +13,7 @@ from binperc.experiments.statistics import Mishaps, each_series, series_columns
 from binperc.experiments.task import TEACHER
 from binperc.model import spec
 from binperc.model.activations import allowed_set
-from binperc.model.support.arrays import Floats
+from binperc.support.arrays import Floats
 
 _UPPER_QUANTILE = 0.975  # of a 95% interval
 

@@ -13,8 +13,8 @@ from binperc.errors import InputError
 from binperc.experiments.crossing import crossing, crossing_interval, interpolation_range
 from binperc.experiments.parameters import checked_parameter, laid_along, symbol, with_parameter_only
 from binperc.experiments.task import ERROR, TIME_LIMIT, UNSET
-from binperc.model.support import checks
-from binperc.model.support.arrays import Floats, Indices
+from binperc.support import checks
+from binperc.support.arrays import Floats, Indices
 
 # Runs are pooled only if they agree in all of these: the problem, the method, and the size.
 PROBLEM = ["activation", "labels", "patterns", "noise", "field_noise", "overlap"]

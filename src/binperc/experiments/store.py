@@ -19,8 +19,8 @@ import pandas as pd
 from binperc.errors import BinpercError, InputError
 from binperc.experiments.task import ERROR, RETRIED, TASK_FIELDS, TIME_LIMIT, UNSET, Outcome, Task
 from binperc.files.paths import FileName, as_path, require_writable
-from binperc.model.support import checks
-from binperc.model.support.arrays import read_only
+from binperc.support import checks
+from binperc.support.arrays import read_only
 
 _log = logging.getLogger(__name__)
 

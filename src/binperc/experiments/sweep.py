@@ -27,13 +27,13 @@ from binperc.model import spec
 from binperc.model.activations import Activation
 from binperc.model.collisions import checked_overlap
 from binperc.model.ensembles import checked_recipe, checked_size, warn_of_ties
-from binperc.model.streams import GENERATOR_VERSION
-from binperc.model.support import checks
-from binperc.model.support.progress import Progress
-from binperc.solvers.collisions.find import as_attack
-from binperc.solvers.objectives import OBJECTIVES, checked_objective, usual_objective
-from binperc.solvers.run import Solver
+from binperc.solvers.collisions.objective import Collide
+from binperc.solvers.objectives.named import OBJECTIVES, usual_objective
+from binperc.solvers.run import Objective, Solver
 from binperc.solvers.spec import as_solver
+from binperc.support import checks
+from binperc.support.progress import Progress
+from binperc.support.streams import GENERATOR_VERSION
 
 __all__ = ["Plan", "RaisedWarning", "errors_in_words", "execute", "plan", "sweep"]
 
@@ -156,7 +156,7 @@ def plan(
         objective = checks.choice("objective", objective, (*OBJECTIVES, COLLISION))
     _require_a_fitting_problem(objective, checks.flag("planted", planted), overlap)
     overlaps: Sequence[float | None] = [None] if overlap is None else _numbers("overlap", overlap)
-    described = _described(solvers, objective)
+    described = _described(solvers)
     axes = activations, sizes, alphas, noises, field_noises, overlaps, described
     if (count := math.prod(map(len, axes)) * samples) > _MOST_RUNS:
         raise TooLargeError(f"that is {count:,} runs, and a sweep can have {_MOST_RUNS:,}: split it by seed")
@@ -176,7 +176,7 @@ def plan(
         if recipe.patterns == "binary":
             warn_of_ties(act, checked_size(size, 0)[0], recipe.labels)
         for density, (one, procedure) in itertools.product(alphas, procedures.items()):
-            procedure.solver.check_activation(act)
+            procedure.solver.check(sought := _objective(objective, bound, procedure.solver, bool(flips or blur)), act)
             columns, rows = checked_size(size, density)
             task = Task(
                 activation=str(act),
@@ -191,7 +191,7 @@ def plan(
                 settings=one.settings,
                 revision=one.revision,
                 max_iterations=max_iterations or procedure.solver.usual_budget(),
-                objective=objective or usual_objective(procedure.solver, is_noisy=bool(flips or blur)),
+                objective=sought.name,
                 noise=recipe.noise,
                 field_noise=recipe.field_noise,
                 overlap=None if bound is None else checked_overlap(act, bound),
@@ -214,20 +214,19 @@ def _require_a_fitting_problem(objective: str | None, planted: bool, overlap: ob
         raise InputError("an overlap is that of a collision: give the objective 'collision' too")
 
 
-def _serving(objective: str | None, given: Any) -> Solver:
-    solver = as_attack(given) if objective == COLLISION else as_solver(given)
-    if objective not in (None, COLLISION):
-        checked_objective(objective, solver)
-    return tidy_solver(solver)
+def _objective(name: str | None, overlap: float | None, solver: Solver, is_noisy: bool) -> Objective:
+    if overlap is not None:
+        return Collide(overlap)
+    return usual_objective(solver, is_noisy=is_noisy) if name is None else OBJECTIVES[name]
 
 
-def _described(solvers: Any, objective: str | None) -> dict[Description, Solver]:
+def _described(solvers: Any) -> dict[Description, Solver]:
     """From one solver, a list, or a dict that names them. One that is given twice runs once."""
     named = solvers.items() if isinstance(solvers, Mapping) else [(None, one) for one in _several("solvers", solvers)]
     described: dict[Description, Solver] = {}
     fingerprints: dict[tuple[str, str, str], str] = {}
     for name, given in _several("solvers", named):
-        solver = _serving(objective, given)
+        solver = tidy_solver(as_solver(given))
         one = describe(solver, None if name is None else str(name))
         if fingerprints.setdefault((one.name, one.settings, one.revision), one.fingerprint) != one.fingerprint:
             raise InputError(

@@ -20,20 +20,20 @@ from binperc.model import spec
 from binperc.model.ensembles import draw, random_instance
 from binperc.model.generalization import measured_generalization_error
 from binperc.model.instance import Instance, Recipe
-from binperc.model.patterns import PatternKind
-from binperc.model.streams import stream_key
-from binperc.model.support.arrays import Floats
-from binperc.model.support.compiled import seconds_of_compiling
-from binperc.model.support.interrupts import surely_interruptible
+from binperc.operators.patterns import PatternKind
 from binperc.solvers.collisions.find import find_collision
 from binperc.solvers.collisions.result import Collision
+from binperc.solvers.default import Cooling
 from binperc.solvers.exact.finish import MOST_SIEVED_WEIGHTS
 from binperc.solvers.function import FunctionSolver, OverrunWarning
-from binperc.solvers.message_passing.cooling import Cooling
-from binperc.solvers.message_passing.reinforced import RAMP, RateSearch
+from binperc.solvers.reinforced import RAMP
 from binperc.solvers.run import Solver
 from binperc.solvers.solution import Solution, Status
 from binperc.solvers.solve import solve
+from binperc.support.arrays import Floats
+from binperc.support.compiled import seconds_of_compiling
+from binperc.support.interrupts import surely_interruptible
+from binperc.support.streams import stream_key
 
 ERROR = "error"
 TIME_LIMIT = Status.TIME_LIMIT.value
@@ -229,7 +229,7 @@ def _outcome(instance: Instance, procedure: Procedure, found: Solution | Collisi
     if isinstance(found, Collision):
         first, second = _packed(found.first), _packed(found.second)
         return outcome._replace(weights=first, second_weights=second, pair_overlap=found.overlap)
-    outcome = _with_solution(outcome, instance, procedure.solver, found)
+    outcome = _with_solution(outcome, instance, found)
     if found.objective == TEACHER:
         outcome = outcome._replace(learned_noise=None if math.isnan(found.noise) else found.noise)
         if procedure.patterns is None:  # a fresh pattern of a user's ensemble may behave otherwise
@@ -238,19 +238,14 @@ def _outcome(instance: Instance, procedure: Procedure, found: Solution | Collisi
     return outcome
 
 
-def _with_solution(outcome: Outcome, instance: Instance, solver: Solver, solution: Solution) -> Outcome:
-    rate, rate_iterations = None, None
-    if isinstance(solver, RAMP):
-        rate, rate_iterations = solver.rate, solution.iterations
-    elif isinstance(solver, RateSearch):
-        rate, rate_iterations = solver.last_stage(solution.iterations)
-    # A solution doesn't end these searches, so one that the clock ended must stay open to a retry.
-    is_cut_short = solution.timed_out and solution.objective in ("margin", TEACHER)
+def _with_solution(outcome: Outcome, instance: Instance, solution: Solution) -> Outcome:
+    # A solution doesn't end every search, and one that the clock ended must stay open to a retry.
+    is_cut_short = solution.timed_out and not solution.optimal
     return outcome._replace(
         status=TIME_LIMIT if is_cut_short else outcome.status,
         teacher_overlap=None if instance.teacher is None else float((instance.teacher * solution.weights).mean()),
-        rate=rate,
-        rate_iterations=rate_iterations,
+        rate=solution.measures.get("rate"),
+        rate_iterations=cast("int | None", solution.measures.get("rate_iterations")),
         weights=_packed(solution.weights),
         margin=solution.margin,
         distance=solution.distance,

@@ -10,7 +10,7 @@ from matplotlib.ticker import LogLocator, NullFormatter, StrMethodFormatter
 
 from binperc.figures.measured import Series
 from binperc.figures.style import BLACK, GREY, legend_below, look, measured_look, new_figure
-from binperc.model.support.arrays import Floats
+from binperc.support.arrays import Floats
 
 _MOST_BINS = 40
 _DISTANCE = "distance d: the share of weights that differ"

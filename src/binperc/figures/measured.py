@@ -11,7 +11,7 @@ from matplotlib.transforms import ScaledTranslation
 from numpy.typing import ArrayLike
 
 from binperc.figures.style import INK
-from binperc.model.support.arrays import Booleans, Floats
+from binperc.support.arrays import Booleans, Floats
 
 # A step is a gap in the runs if it is far wider than the usual one, and a good part of the whole range. A grid that
 # only doubles its step has none.

@@ -16,7 +16,7 @@ from binperc.experiments.statistics import PROBLEM, SERIES, Mishaps, each_series
 from binperc.experiments.task import COLLISION, UNSET
 from binperc.figures.measured import Series
 from binperc.figures.style import BLACK, LONGEST_LINE, given_axes, legend_below, measured_look, new_figure, note
-from binperc.model.patterns import PATTERN_KINDS
+from binperc.operators.patterns import PATTERN_KINDS
 
 GivenAxes = Axes | Sequence[Axes] | None
 

@@ -28,7 +28,7 @@ from binperc.figures.style import (
     new_figure,
     note,
 )
-from binperc.model.support.arrays import Floats
+from binperc.support.arrays import Floats
 
 _TITLES = {
     "random": "Storage, random ±1 labels",

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from binperc.figures.style import EASY, HARD, NO_SOLUTIONS, UNDECIDED
-from binperc.model.support.arrays import Floats
+from binperc.support.arrays import Floats
 
 Height = float | Floats  # an α, or one for each member of a family
 

@@ -10,7 +10,7 @@ import numpy as np
 from binperc.errors import InputError
 from binperc.files.cells import any_number, is_word
 from binperc.files.contents import remark
-from binperc.model.support.arrays import Floats
+from binperc.support.arrays import Floats
 
 Class = float | str
 

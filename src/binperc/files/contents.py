@@ -5,7 +5,7 @@ import warnings
 from dataclasses import dataclass
 
 from binperc.model.activations import Activation
-from binperc.model.support.arrays import Floats, Matrix
+from binperc.support.arrays import Floats, Matrix
 
 LAYOUTS = ("table", "patterns", "rfbp", "svmlight")
 LABEL_NAMES = ("label", "labels", "y", "target", "class")

@@ -20,7 +20,7 @@ from binperc.files.weights import load_labels
 from binperc.model import spec
 from binperc.model.activations import Activation, Sign
 from binperc.model.instance import Instance, Unshared, require_instance
-from binperc.model.support import checks
+from binperc.support import checks
 
 _SEPARATORS = {".csv": ",", ".tsv": "\t", ".txt": " "}
 SAVED_AS = (".npz", ".mat", *_SEPARATORS)

@@ -20,8 +20,8 @@ from binperc.files.text.lines import Line, blocks_of_lines, lines
 from binperc.files.text.matrix_market import BANNER, read_matrix_market
 from binperc.model.collisions import checked_pair
 from binperc.model.instance import MOST_WEIGHTS
-from binperc.model.support import checks
-from binperc.model.support.arrays import Floats
+from binperc.support import checks
+from binperc.support.arrays import Floats
 
 _LARGEST_TEXT = 30 * MOST_WEIGHTS  # characters: numpy.savetxt takes 26 a value
 _CELLS_A_WEIGHT, _CELLS_ALWAYS_READ = 1000, 10**6

@@ -13,8 +13,8 @@ from numpy.typing import ArrayLike
 
 from binperc.errors import InputError, OutOfRangeError, UnsupportedError
 from binperc.model.allowed import AllowedSet, decimal
-from binperc.model.support import checks
-from binperc.model.support.arrays import Booleans, Floats
+from binperc.support import checks
+from binperc.support.arrays import Booleans, Floats
 
 Labels = Literal["random", "positive"]
 

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from binperc.model.support.arrays import Booleans, Floats
+from binperc.support.arrays import Booleans, Floats
 
 # A periodic edge is a rounded multiple of a rounded period, so it is known only to a few bits.
 _PERIODIC_EDGE_PRECISION = 2 * np.finfo(np.float64).eps

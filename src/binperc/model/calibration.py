@@ -9,7 +9,7 @@ from scipy.special import ndtri
 
 from binperc.model.activations import Sign, allowed_set
 from binperc.model.channel import Channel
-from binperc.model.support.arrays import Floats
+from binperc.support.arrays import Floats
 
 _POSITIVE = allowed_set(Sign(), 1)
 _LEAST_NOISE, _MOST_NOISE = 1e-6, 0.49  # at 0 one flipped label would be impossible, and at ½ labels say nothing

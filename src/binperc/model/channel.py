@@ -8,8 +8,8 @@ import numpy as np
 from binperc.errors import InputError
 from binperc.model.allowed import AllowedSet
 from binperc.model.kernel import Kernel, kernel
-from binperc.model.support import checks
-from binperc.model.support.arrays import Floats
+from binperc.support import checks
+from binperc.support.arrays import Floats
 
 
 @dataclass(frozen=True)

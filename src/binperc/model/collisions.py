@@ -10,12 +10,10 @@ from numpy.typing import ArrayLike
 
 from binperc.errors import InputError, UnsupportedError
 from binperc.model.activations import Activation, allowed_set
-from binperc.model.instance import Instance, patterns_of, require_instance
-from binperc.model.patterns import all_row_sums
-from binperc.model.support import checks
-from binperc.model.support.arrays import Floats, read_only
-from binperc.model.support.threads import Threads
+from binperc.model.instance import Instance, operator_of, require_instance
 from binperc.model.verifier import Verdict, margins_from_sums
+from binperc.support import checks
+from binperc.support.arrays import Floats, read_only
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,8 +39,8 @@ def verify_collision(instance: Instance, first: ArrayLike, second: ArrayLike, *,
     instance = require_instance(instance)
     overlap = checked_overlap(instance.activation, overlap)
     pair = checked_pair(first, second, instance.n)
-    with Threads(None, instance.p * instance.n) as threads:
-        return judge_pair(instance, pair, pair_sums(instance, pair, threads), overlap)
+    with operator_of(instance) as operator:
+        return judge_pair(instance, pair, operator.exact_sums(pair), overlap)
 
 
 def checked_overlap(activation: Activation, overlap: object) -> float:
@@ -71,10 +69,6 @@ def allowed_differences(instance: Instance, overlap: float) -> range:
     return range(fewest, most + 1)
 
 
-def pair_sums(instance: Instance, pair: Floats, threads: Threads) -> Floats:
-    return np.stack([all_row_sums(patterns_of(instance), weights, threads) for weights in pair])
-
-
 def relabelled(instance: Instance, labels: Floats) -> Instance:
     """The same patterns, not copied, with other labels."""
     other = copy.copy(instance)
@@ -83,7 +77,7 @@ def relabelled(instance: Instance, labels: Floats) -> Instance:
 
 
 def judge_pair(instance: Instance, pair: Floats, sums: Floats, overlap: float) -> PairVerdict:
-    """The verdict, given `pair_sums`."""
+    """The verdict, given each vector's exact sums."""
     by_label = []
     for label in 1.0, -1.0:
         labelled = relabelled(instance, np.full(instance.p, label))

@@ -9,14 +9,15 @@ import numpy as np
 from scipy.special import ndtri
 
 from binperc.errors import InputError, OutOfRangeError
-from binperc.model import spec, streams, ties
+from binperc.model import spec, ties
 from binperc.model.activations import Activation, allowed_set, require_teacher, storage_labels
 from binperc.model.channel import HARD, noisy_labels
 from binperc.model.instance import MOST_ROWS, MOST_WEIGHTS, Instance, Recipe
-from binperc.model.patterns import PATTERN_KINDS, DrawnPatterns, Patterns, all_row_sums, row_sums
-from binperc.model.support import checks
-from binperc.model.support.arrays import Floats, read_only
-from binperc.model.support.threads import Threads
+from binperc.operators.operator import Operator
+from binperc.operators.patterns import PATTERN_KINDS, DrawnPatterns, Patterns, exact_products
+from binperc.support import checks, streams
+from binperc.support.arrays import Floats, read_only
+from binperc.support.threads import Threads
 
 _MOST_STORED_ENTRIES = 2**26  # 268 MB in float32; larger matrices are redrawn when they are needed
 _MOST_REDRAWS = 200
@@ -94,25 +95,26 @@ def draw(activation: Activation, n: int, p: int, recipe: Recipe, thread_limit: i
 
     drawn = DrawnPatterns(np.full(p, key("patterns"), np.uint64), n, recipe.patterns)
     teacher = None
+    if recipe.labels == "planted":
+        teacher = read_only(streams.random_signs(key("teacher"), n))
+        labels = noisy_teacher_labels(activation, _plant(activation, drawn, teacher, thread_limit), n, recipe)
+    else:
+        labels = streams.random_signs(key("labels"), p) if recipe.labels == "random" else np.ones(p)
     with Threads(thread_limit, p * n) as threads:
-        if recipe.labels == "planted":
-            teacher = read_only(streams.random_signs(key("teacher"), n))
-            labels = noisy_teacher_labels(activation, _plant(activation, drawn, teacher, threads), n, recipe)
-        else:
-            labels = streams.random_signs(key("labels"), p) if recipe.labels == "random" else np.ones(p)
         patterns: Patterns = drawn.stored(threads) if p * n <= _MOST_STORED_ENTRIES else drawn
     return Instance._drawn(patterns, labels, activation, teacher, recipe)
 
 
-def _plant(activation: Activation, drawn: DrawnPatterns, teacher: Floats, threads: Threads) -> Floats:
+def _plant(activation: Activation, drawn: DrawnPatterns, teacher: Floats, threads: int | None) -> Floats:
     """The teacher's fields. A row on which the teacher ties moves on to its next stream."""
     root_n = math.sqrt(drawn.n)
-    fields = all_row_sums(drawn, teacher, threads) / root_n
+    with Operator(drawn, threads) as operator:
+        fields = operator.exact_sums(teacher) / root_n
     for attempt in range(_MOST_REDRAWS):
         if not (tied := np.flatnonzero(_labels_of(activation, fields) == 0)).size:
             return fields
         drawn.keys[tied] = streams.stream_key(int(drawn.keys[tied[0]]), "redraw", attempt)
-        fields[tied] = np.concatenate([row_sums(drawn, slice(row, row + 1), teacher) for row in tied]) / root_n
+        fields[tied] = np.concatenate([exact_products(operator.rows([row]), teacher) for row in tied]) / root_n
     raise InputError(f"with n = {drawn.n} the teacher's fields all lie on edges of {activation}: change n")
 
 

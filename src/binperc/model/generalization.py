@@ -10,7 +10,7 @@ from binperc.errors import InputError
 from binperc.model.activations import allowed_set
 from binperc.model.instance import Instance
 from binperc.model.kernel import kernel
-from binperc.model.support import checks
+from binperc.support import checks
 
 _REACH = 7.0  # standard deviations of the student's field; 3e-12 lies beyond
 # Where the vote changes, a cell is misjudged in part. So the sum is good to about 1e-5.

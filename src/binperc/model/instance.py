@@ -3,6 +3,7 @@
 import copy
 import math
 import sys
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -12,12 +13,15 @@ from numpy.typing import ArrayLike, NDArray
 from binperc.errors import InputError
 from binperc.model import spec
 from binperc.model.activations import Activation
-from binperc.model.patterns import PatternKind, Patterns, StoredPatterns, all_row_sums
-from binperc.model.rounding import most_sum_rounding
-from binperc.model.support import checks
-from binperc.model.support.arrays import Floats, Indices, read_only
-from binperc.model.support.moments import moments
-from binperc.model.support.threads import Threads, row_blocks
+from binperc.model.alphabet import BINARY, Alphabet
+from binperc.operators.moments import moments
+from binperc.operators.operator import Operator
+from binperc.operators.patterns import PatternKind, Patterns, StoredPatterns
+from binperc.operators.properties import MatrixProperties, matrix_properties
+from binperc.operators.rounding import most_sum_rounding
+from binperc.support import checks
+from binperc.support.arrays import Floats, Indices, read_only
+from binperc.support.threads import row_blocks
 
 MOST_WEIGHTS = 10_000_000
 MOST_ROWS = 100_000_000
@@ -159,8 +163,8 @@ class Instance:
     def fields(self, weights: ArrayLike) -> Floats:
         """Each row's field for any real weights."""
         w = checks.vector("weights", weights, self.n, "column")
-        with Threads(None, self.p * self.n) as threads:
-            return fields_from_sums(self, all_row_sums(self._patterns, w, threads), slice(None))
+        with operator_of(self) as operator:
+            return fields_from_sums(self, operator.exact_sums(w), slice(None))
 
     def __repr__(self) -> str:
         planted = ", planted" if self._teacher is not None else ""
@@ -172,9 +176,23 @@ class Instance:
 # What other packages may know of an instance beyond its public face. They are functions, so that users don't see them.
 
 
+def operator_of(
+    instance: Instance, threads: int | None = None, check_time: Callable[[], None] = lambda: None
+) -> Operator:
+    return Operator(instance._patterns, threads, check_time)
+
+
+def properties_of(instance: Instance) -> MatrixProperties:
+    return matrix_properties(instance._patterns)
+
+
 def patterns_of(instance: Instance) -> Patterns:
-    """The matrix as it is kept: stored, or as seeds."""
+    """The matrix as it is held. For this package only: others ask the operator."""
     return instance._patterns
+
+
+def alphabet_of(instance: Instance) -> Alphabet:
+    return BINARY
 
 
 def recipe_of(instance: Instance) -> Recipe | None:

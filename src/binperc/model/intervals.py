@@ -8,8 +8,8 @@ import numpy as np
 from binperc.errors import TooLargeError
 from binperc.model.activations import allowed_set
 from binperc.model.instance import Instance, fields_from_sums
-from binperc.model.support.arrays import Floats
 from binperc.model.verifier import holds, tie_tolerance
+from binperc.support.arrays import Floats
 
 _MOST_EDGES = 200_000  # within one row's reach
 _BISECTIONS = 72  # the ends are then neighbouring floats, or closer than any two sums

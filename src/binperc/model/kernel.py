@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from scipy.special import erfcx
 
 from binperc.model.allowed import AllowedSet
-from binperc.model.support.arrays import Floats
+from binperc.support.arrays import Floats
 
 _REACH = 9.0  # an edge this many σ beyond a nearer one changes nothing in double precision
 _FOURIER_ABOVE = 0.15  # σ/period; below it the series cancels in the tails

@@ -15,7 +15,7 @@ from binperc.model.activations import (
     TruncatedSquareWave,
     UFunction,
 )
-from binperc.model.support.spec_syntax import Spec, parse_spec, spec_number, spelled
+from binperc.support.spec_syntax import Spec, parse_spec, spec_number, spelled
 
 _KINDS: dict[str, Any] = {
     kind._name: kind for kind in (Sign, Symmetric, UFunction, SquareWave, ReversedWedge, TruncatedSquareWave, Steps)

@@ -8,8 +8,8 @@ from scipy.special import gammaln
 
 from binperc.model.activations import Activation, Sign, Steps, Symmetric, UFunction, allowed_set
 from binperc.model.allowed import AllowedSet, decimal
-from binperc.model.support.arrays import Booleans, Floats
 from binperc.model.verifier import FIELD_ROUNDING
+from binperc.support.arrays import Booleans, Floats
 
 _REACH = 8  # standard deviations of a field; none that is drawn lies beyond
 _COMMON = 0.01  # ties among N rows, on average: fewer touch under 1% of all weights at α = 1

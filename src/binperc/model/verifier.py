@@ -7,12 +7,17 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from binperc.model.activations import allowed_set, satisfied
-from binperc.model.instance import Instance, Rows, fields_from_sums, patterns_of, require_instance
-from binperc.model.patterns import all_row_sums
-from binperc.model.rounding import DOUBLE_ROUNDING, SINGLE_ROUNDING, sum_rounding
-from binperc.model.support import checks
-from binperc.model.support.arrays import Booleans, Floats, Indices, read_only
-from binperc.model.support.threads import Threads
+from binperc.model.instance import (
+    Instance,
+    Rows,
+    alphabet_of,
+    fields_from_sums,
+    operator_of,
+    patterns_of,
+    require_instance,
+)
+from binperc.operators.rounding import DOUBLE_ROUNDING, SINGLE_ROUNDING, sum_rounding
+from binperc.support.arrays import Booleans, Floats, Indices, read_only
 
 FIELD_ROUNDING = 4 * DOUBLE_ROUNDING  # once each for √N, the division by it, the offset's subtraction and the edge
 
@@ -56,19 +61,18 @@ def margins(instance: Instance, weights: ArrayLike) -> Floats:
 
 
 def margins_from_sums(instance: Instance, sums: Floats) -> Floats:
-    """`margins`, given `row_sums` for all rows."""
+    """`margins`, given all rows' exact sums."""
     return _depths(instance, sums, violated(instance, sums, slice(None)))
 
 
 def _checked_sums(instance: Instance, weights: ArrayLike) -> Floats:
     instance = require_instance(instance)
-    w = checks.sign_vector("weights", weights, instance.n, "column of the instance")
-    with Threads(None, instance.p * instance.n) as threads:
-        return all_row_sums(patterns_of(instance), w, threads)
+    with operator_of(instance) as operator:
+        return operator.exact_sums(alphabet_of(instance).checked("weights", weights, instance.n))
 
 
 def judge(instance: Instance, sums: Floats) -> Verdict:
-    """The verdict, given `row_sums` for all rows."""
+    """The verdict, given all rows' exact sums."""
     rows = violated(instance, sums, slice(None))
     depth = _depths(instance, sums, rows)
     return Verdict(
@@ -81,7 +85,7 @@ def judge(instance: Instance, sums: Floats) -> Verdict:
 
 
 def field_depths(instance: Instance, sums: Floats) -> Floats:
-    """`margins`, given `row_sums` for all rows, but with no regard to ties."""
+    """`margins`, given all rows' exact sums, but with no regard to ties."""
     fields, depth = fields_from_sums(instance, sums, slice(None)), np.empty(instance.p)
     for label in 1, -1:
         has_label = instance.labels == label
@@ -101,7 +105,7 @@ def _depths(instance: Instance, sums: Floats, rows: Indices) -> Floats:
 
 
 def violated(instance: Instance, sums: Floats, rows: Rows) -> Indices:
-    """The places among `rows` that are violated, given their `row_sums`."""
+    """The places among `rows` that are violated, given their exact sums."""
     generous = _generous_tolerance(instance, rows)
     doubtful = np.flatnonzero(~holds(instance, sums, rows, generous))
     if not doubtful.size or not np.any(generous):

@@ -9,12 +9,12 @@ from typing import NamedTuple
 import numpy as np
 
 from binperc.errors import BinpercError, ConvergenceError, InputError, OutOfRangeError
-from binperc.model.support import checks
-from binperc.model.support.progress import Progress, no_progress
 from binperc.reports import thresholds
 from binperc.reports.family import Family, FamilyLike, as_family
 from binperc.reports.thresholds import GAPS, Question, checked_key, is_slow, name_of
 from binperc.results.estimate import Estimate
+from binperc.support import checks
+from binperc.support.progress import Progress, no_progress
 from binperc.theory.numerics.roots import find_root
 
 _FARTHEST = 1e4  # without bounds. Fields are of order 1, so no threshold changes beyond.

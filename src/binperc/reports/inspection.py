@@ -9,16 +9,15 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from binperc.errors import ConvergenceError, OutOfRangeError, UnsupportedError
-from binperc.model.instance import Instance
-from binperc.model.matrix_properties import matrix_properties
-from binperc.model.support import checks
-from binperc.model.support.arrays import Floats
-from binperc.model.support.progress import ProgressByName, no_progress
+from binperc.model.instance import Instance, properties_of
 from binperc.model.verifier import Verdict, margins, verify
 from binperc.results.curve import Curve
 from binperc.solvers.geometry.distances import binary_entropy, checked_distances, listed
 from binperc.solvers.geometry.flatness import flatness
 from binperc.solvers.geometry.local_entropy import local_entropy
+from binperc.support import checks
+from binperc.support.arrays import Floats
+from binperc.support.progress import ProgressByName, no_progress
 from binperc.theory.planted.franz_parisi import franz_parisi
 
 if TYPE_CHECKING:
@@ -96,7 +95,7 @@ def _theory(instance: Instance, distances: Floats, margin: float) -> tuple[Float
     values, errors = np.full((2, len(distances)), math.nan)
     if not instance.p:
         return values, errors, ["left out, as there are no patterns"]
-    properties, has_offsets = matrix_properties(instance), instance.offsets is not None and instance.offsets.any()
+    properties, has_offsets = properties_of(instance), instance.offsets is not None and instance.offsets.any()
     if has_offsets or not properties.is_homogeneous or properties.scale != 1:
         return values, errors, ["left out, as it is for patterns of mean square 1 and light tails, without offsets"]
     if instance.teacher is not None and not verify(instance, instance.teacher):

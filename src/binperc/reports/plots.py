@@ -23,9 +23,9 @@ from binperc.figures.runs import success_figure, time_figure, trend_figure
 from binperc.figures.scores import score_figure
 from binperc.figures.style import drawing, require_format, save_figure
 from binperc.files.paths import FileName
-from binperc.model.support import checks
 from binperc.reports.predictions.run_marks import run_marks
 from binperc.reports.predictions.score_theory import score_theory
+from binperc.support import checks
 
 KINDS = ("success", "solved", "score", "time", "size")
 

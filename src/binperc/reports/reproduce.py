@@ -3,12 +3,12 @@
 from collections.abc import Callable
 from functools import partial
 
-from binperc.model.support import checks
 from binperc.reports.figure_data import FigureData
 from binperc.reports.papers import claims, curve_figures, lifting_tables, simulated_figures, threshold_figures
 from binperc.reports.papers.grids import Grids
 from binperc.reports.papers.phase_diagrams import PhaseDiagram, phase_diagram
 from binperc.reports.papers.simulator import Simulator
+from binperc.support import checks
 
 FIGURES_AND_TABLES: dict[str, Callable[[Grids, Simulator], FigureData | PhaseDiagram]] = {
     "fig2": lambda grids, _: threshold_figures.fig2(grids),

@@ -10,9 +10,6 @@ import pandas as pd
 from binperc.errors import InputError
 from binperc.model import spec
 from binperc.model.activations import Activation
-from binperc.model.support import checks
-from binperc.model.support.progress import Progress, no_progress
-from binperc.model.support.threads import cores
 from binperc.reports.family import Family, FamilyLike, as_family
 from binperc.reports.thresholds import (
     GAPS,
@@ -26,6 +23,9 @@ from binperc.reports.thresholds import (
     is_slow,
 )
 from binperc.reports.workers import computing
+from binperc.support import checks
+from binperc.support.progress import Progress, no_progress
+from binperc.support.threads import cores
 
 _MOST_POINTS = 10_000
 _MOST_WORKERS = 1024

@@ -12,9 +12,9 @@ from binperc.errors import BinpercError, InputError, UnsupportedError
 from binperc.model.activations import Activation, storage_labels
 from binperc.model.channel import noisy_labels
 from binperc.model.collisions import checked_overlap
-from binperc.model.support import checks
-from binperc.model.support.progress import Progress
 from binperc.results.estimate import ANY_LABELS, Estimate
+from binperc.support import checks
+from binperc.support.progress import Progress
 from binperc.theory.collisions.barrier import collision_barrier
 from binperc.theory.collisions.gap import collision_gap
 from binperc.theory.collisions.threshold import collision_threshold

@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 
 from binperc.errors import ConvergenceError
 from binperc.model.activations import Activation
-from binperc.model.support.arrays import Floats, read_only
 from binperc.results.estimate import ANY_LABELS, Standing, for_labels
+from binperc.support.arrays import Floats, read_only
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -6,10 +6,10 @@ import warnings
 import numpy as np
 
 from binperc.model.activations import allowed_set
-from binperc.model.instance import Instance
+from binperc.model.instance import Instance, alphabet_of
 from binperc.model.kernel import kernel
-from binperc.model.matrix_properties import MatrixProperties
-from binperc.solvers.run import Run
+from binperc.operators.properties import MatrixProperties
+from binperc.solvers.run import Run, Solver
 
 _FEW_ROWS, _FEW_ROWS_SHARE = 3, 0.005  # violated after a full budget; longer searches seldom mend more than these
 _SMALL_ENTRIES, _LARGE_ENTRIES = 0.5, 2.0  # their root mean square, which the theory takes as 1
@@ -22,7 +22,7 @@ FEWEST_ERRORS = 'ask for the fewest violated rows with objective="errors"'
 
 def log_expected_solutions(instance: Instance, properties: MatrixProperties) -> float:
     """N log 2 + Σ log P(random weights satisfy the row), as if the rows were independent and the fields Gaussian."""
-    total = instance.n * math.log(2)
+    total = instance.n * alphabet_of(instance).log_size
     for label in 1, -1:
         if count := np.count_nonzero(rows := instance.labels == label):
             mean = np.zeros(1) if instance.offsets is None else -instance.offsets[rows]
@@ -33,26 +33,26 @@ def log_expected_solutions(instance: Instance, properties: MatrixProperties) -> 
     return total
 
 
-def is_far_off(violations: int, rows: int) -> bool:
-    """Whether a longer search is unlikely to mend what the usual budget left violated."""
-    return violations > _FEW_ROWS + _FEW_ROWS_SHARE * rows
+def is_far_off(run: Run, solver: Solver, violations: int) -> bool:
+    """Whether a longer search is unlikely to mend what this one left violated."""
+    return run.budget >= solver.usual_budget() and violations > _FEW_ROWS + _FEW_ROWS_SHARE * run.instance.p
 
 
-def after_a_failure(run: Run, violations: int, *, is_default_solver: bool, had_usual_budget: bool) -> str:
+def after_a_failure(run: Run, solver: Solver, violations: int) -> str:
     """For a search for a solution that used its budget up. Empty if more of the same may well succeed."""
     instance = run.instance
     if instance.noise or instance.field_noise:
         return 'the labels are noisy, so even the teacher violates rows: use objective="teacher" and the default solver'
-    is_overloaded = log_expected_solutions(instance, run.properties) < 0
+    is_overloaded = log_expected_solutions(instance, run.operator.properties) < 0
     if is_overloaded and instance.teacher is None:
-        by = "" if is_default_solver else " and the default solver"
+        by = "" if solver.is_default else " and the default solver"
         return (
             f"so many rows leave no solution, unless a teacher labelled them: {FEWEST_ERRORS}{by}, "
             f'or learn from noisy labels with objective="teacher"{_about_the_scale(run)}'
         )
-    if not is_default_solver:
+    if not solver.is_default:
         return "this solver found none: try the default solver, which reaches furthest, or lower alpha"
-    if not (had_usual_budget and is_far_off(violations, instance.p)):
+    if not is_far_off(run, solver, violations):
         return ""
     if is_overloaded:
         return "the teacher was not found, and more iterations seldom help: raise alpha well past recovery_threshold"
@@ -60,7 +60,7 @@ def after_a_failure(run: Run, violations: int, *, is_default_solver: bool, had_u
 
 
 def _about_the_scale(run: Run) -> str:
-    scale = run.properties.scale
+    scale = run.operator.properties.scale
     if math.isinf(_nearest_edge(run.instance)) or _SMALL_ENTRIES <= scale <= _LARGE_ENTRIES:
         return ""
     return f". Check the scale too: the patterns' entries are of size {scale:.2g}, where 1 is usual"
@@ -72,7 +72,7 @@ def _nearest_edge(instance: Instance) -> float:
     return float(places[places > 0].min(initial=math.inf))
 
 
-def warn_of_the_scale(instance: Instance, properties: MatrixProperties, stacklevel: int = 3) -> None:
+def warn_of_the_scale(instance: Instance, properties: MatrixProperties, stacklevel: int) -> None:
     """Patterns that were divided by √N already pose quite another problem, and often a trivial one."""
     scale = properties.scale
     if scale >= _SMALL_ENTRIES or instance.p * instance.n < _FEWEST_ENTRIES:

@@ -9,8 +9,8 @@ import numpy as np
 from binperc.model.activations import allowed_set
 from binperc.model.instance import Instance
 from binperc.model.intervals import nearest_intervals
-from binperc.model.matrix_properties import MatrixProperties
 from binperc.model.verifier import violated
+from binperc.operators.properties import MatrixProperties
 
 _MOST_KINDS = 12  # of constraint on one direction that are compared in pairs
 _BEYOND_ROUNDING = 1 + 2e-9  # a bound on a sum grows by this factor, so that no rounding makes a false conflict
@@ -26,6 +26,12 @@ def conflicts(instance: Instance, properties: MatrixProperties) -> Iterator[tupl
         for pair in combinations(rows[:_MOST_KINDS], 2):
             if _contradict(instance, *pair):
                 yield pair
+
+
+def conflict_in_words(rows: tuple[int, ...]) -> str:
+    if len(rows) == 1:
+        return f"row {rows[0]} (counted from 0) can't be met by any weights: correct or remove it"
+    return f"rows {rows[0]} and {rows[1]} (counted from 0) contradict each other: correct or remove one"
 
 
 def _unreachable_rows(instance: Instance, properties: MatrixProperties) -> Iterator[int]:

@@ -11,14 +11,14 @@ import warnings
 from collections.abc import Callable
 from concurrent.futures import Future
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Any
 
 from binperc.errors import InputError
+from binperc.model.activations import Activation
 from binperc.model.instance import without_secrets
-from binperc.model.support import checks
-from binperc.model.support.interrupts import surely_interruptible
-from binperc.solvers.run import Run, Solver, Stop
-from binperc.solvers.solution import Solution, Status
+from binperc.solvers.run import Objective, Run, Solver, Stop
+from binperc.solvers.solution import SearchResult, Status
+from binperc.support.interrupts import surely_interruptible
 
 SolverFunction = Callable[..., Any]
 
@@ -32,36 +32,30 @@ class OverrunWarning(UserWarning):
 
 @dataclass(frozen=True)
 class FunctionSolver(Solver):
-    """The function returns weights, a `Solution`, or None if it gives up. The verifier judges them."""
+    """The function returns weights, the result of a search, or None if it gives up. The verifier judges them."""
 
     function: SolverFunction
-    keywords: ClassVar[tuple[str, ...]] = ("seed", "max_iterations")
 
-    def __post_init__(self) -> None:
+    def serves(self, objective: Objective) -> bool:
+        return True
+
+    def check(self, objective: Objective, activation: Activation | None = None) -> None:
+        keywords = [*objective.arguments, "seed", "max_iterations"]
         try:
-            inspect.signature(self.function).bind(None, **dict.fromkeys(self.keywords))
+            inspect.signature(self.function).bind(None, **dict.fromkeys(keywords))
         except (TypeError, ValueError) as error:
-            arguments = ", ".join(self.keywords)
-            raise InputError(f"a solver function must take (instance, *, {arguments}): {error}") from None
-
-    def usual_budget(self) -> int:
-        return 2000
-
-    def call(self, run: Run, **more: object) -> Any:
-        """What the function returns, within the run's time limit."""
-        instance = without_secrets(run.instance)
-        call = functools.partial(self.function, instance, seed=run.seed, max_iterations=run.budget, **more)
-        run.check_time()
-        with surely_interruptible():
-            return call() if math.isinf(run._deadline) else _call_until(run._deadline, call)
+            raise InputError(f"a solver function must take (instance, *, {', '.join(keywords)}): {error}") from None
 
     def search(self, run: Run) -> None:
-        found = self.call(run)
-        if isinstance(found, Solution):
-            run.iterations, run.precision = found.iterations, found.precision
-            found = found.weights
+        options = {"seed": run.seed, "max_iterations": run.budget, **run.objective.arguments}
+        call, deadline = functools.partial(self.function, without_secrets(run.instance), **options), run.clock.deadline
+        run.clock.check()
+        with surely_interruptible():
+            found = call() if math.isinf(deadline) else _call_until(deadline, call)
+        if isinstance(found, SearchResult):
+            run.iterations, run.precision, found = found.iterations, found.precision, found.weights
         if found is not None:
-            run.checkpoint(checks.sign_vector("the solver's weights", found, run.instance.n, "column"))
+            run.checkpoint(run.objective.checked_answer(found, run.instance))
         raise Stop(Status.UNSOLVED)
 
 

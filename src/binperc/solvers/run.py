@@ -1,209 +1,218 @@
-"""What every solver shares during a run: the budget, the clock, the random stream and the candidates."""
+"""A run, and the two things that decide it: the objective that is sought, and the solver that seeks it."""
 
 import math
 import time
 from abc import ABC, abstractmethod
-from functools import cached_property
-from itertools import chain
-from typing import TYPE_CHECKING
+from collections.abc import Iterator
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
-from binperc.errors import InputError
+from binperc.errors import UnsupportedError
 from binperc.model.activations import Activation
-from binperc.model.instance import Instance, patterns_of
-from binperc.model.matrix_properties import MatrixProperties, matrix_properties
-from binperc.model.patterns import Onlooker, all_row_sums
-from binperc.model.streams import stream_key
-from binperc.model.support import checks
-from binperc.model.support.arrays import Floats, read_only, signs
-from binperc.model.support.progress import Progress
-from binperc.model.support.threads import Threads
-from binperc.model.verifier import judge
-from binperc.solvers.candidates import Candidates, Checked, Goal
-from binperc.solvers.solution import Solution, Status
-
-if TYPE_CHECKING:
-    import pandas as pd
+from binperc.model.instance import Instance, alphabet_of
+from binperc.model.verifier import Verdict
+from binperc.operators.columns import ScaledColumns
+from binperc.operators.operator import Operator
+from binperc.solvers.screen import Screen
+from binperc.solvers.solution import Status
+from binperc.support.arrays import Floats, Indices
+from binperc.support.progress import Progress
+from binperc.support.streams import stream_key
 
 
 class Stop(Exception):
     """Ends a run from any depth."""
 
-    def __init__(self, status: Status) -> None:
-        self.status = status
+    def __init__(self, status: Status, conflict: tuple[int, ...] = ()) -> None:
+        self.status, self.conflict = status, conflict
+
+
+class Objective(ABC):
+    """What a search seeks, how weights are judged by it, and how the default solver goes about it."""
+
+    name: ClassVar[str]
+    vectors: ClassVar[int] = 1  # of weights; several are the lines of one array
+    ends_when_solved: ClassVar[bool] = True
+    needs_every_row: ClassVar[bool] = False  # so that weights which violate one are of no use
+
+    @abstractmethod
+    def judge(self, instance: Instance, weights: Floats, sums: Floats) -> Verdict:
+        """The verifier's verdict, given the exact sums."""
+
+    @abstractmethod
+    def rank(self, verdict: Verdict) -> tuple[float, ...]:
+        """The lowest is the best; later entries break ties."""
+
+    @abstractmethod
+    def rule_out(self, run: "Run") -> None:
+        """Stop the run as infeasible if it plainly is."""
+
+    @abstractmethod
+    def pursue(self, run: "Run", precision: str) -> None:
+        """The default solver's search."""
+
+    @abstractmethod
+    def finish_exactly(self, run: "Run") -> None:
+        """End the run by a search of all weights. If that would take long, it returns and the run goes on."""
+
+    @abstractmethod
+    def stand_ins(self, run: "Run") -> Iterator[Floats]:
+        """Weights to report if the solver gives none: random ones, and then some that can hardly be a solution."""
+
+    @abstractmethod
+    def checked_answer(self, answer: object, instance: Instance) -> Floats:
+        """The weights that a user's function has returned."""
+
+    @property
+    def arguments(self) -> dict[str, float]:
+        """What a user's function is told of it."""
+        return {}
 
 
 class Solver(ABC):
-    """A frozen object of settings. `solve` and `sweep` call these three methods."""
+    """A frozen dataclass of settings."""
 
-    def check_activation(self, activation: Activation) -> None:  # noqa: B027
-        """Refuse an activation that the solver can't handle."""
+    is_default: ClassVar[bool] = False
 
-    @abstractmethod
+    def serves(self, objective: Objective) -> bool:
+        """Most seek one vector that satisfies every row, and nothing else."""
+        return objective.needs_every_row and objective.vectors == 1
+
+    def check(self, objective: Objective, activation: Activation | None = None) -> None:
+        """Refuse what it can't do."""
+        if not self.serves(objective):
+            raise UnsupportedError(
+                f"{type(self).__name__} only seeks one vector of weights that satisfies every row: "
+                f"for the objective {objective.name!r} use the default solver, or a function of your own"
+            )
+
     def usual_budget(self) -> int:
         """The most iterations, if the caller names none."""
+        return 2000
 
     @abstractmethod
     def search(self, run: "Run") -> None:
         """Search until `run` raises `Stop`, or until the schedule ends."""
 
+    def measures(self, run: "Run") -> dict[str, float]:
+        """What it can tell of a run that has ended, by name."""
+        return {}
 
-class Run:
-    """Only the verifier can end a run as solved: a solver just offers weights."""
 
-    def __init__(
-        self,
-        instance: Instance,
-        threads: Threads,
-        *,
-        goal: Goal,
-        seed: int,
-        budget: int,
-        time_limit: float = math.inf,
-        start: Floats | None = None,
-        trace: bool = False,
-        progress: Progress | None = None,
-    ) -> None:
-        self.instance, self.threads, self.budget, self.start = instance, threads, budget, start
-        self.goal, self.seed = goal, seed
-        self.random = np.random.default_rng(stream_key(seed, "solver", 0))
-        self.iterations = 0
-        self.precision: str | None = None
-        self.noise = self.field_noise = math.nan  # as a search has learned them
-        self._magnetizations = start
-        self._is_concluded = False
-        self._candidates = Candidates(instance, threads, goal)
-        self._checked: Floats | None = None
-        self._trace: list[tuple[int, float, float, float]] | None = [] if trace else None
-        self._progress = progress
+class Clock:
+    def __init__(self, time_limit: float = math.inf) -> None:
         self._began = time.perf_counter()
-        self._deadline = self._began + time_limit
-
-    @cached_property
-    def properties(self) -> MatrixProperties:
-        return matrix_properties(self.instance)
-
-    @property
-    def best(self) -> Checked | None:
-        """The best weights so far, by the goal's score."""
-        return self._candidates.best
-
-    def side_run(self, instance: Instance, goal: Goal) -> "Run":
-        """A run on other constraints, such as other labels. It shares this one's deadline and random stream."""
-        side = Run(instance, self.threads, goal=goal, seed=self.seed, budget=0)
-        side.random, side._deadline = self.random, self._deadline
-        return side
+        self.deadline = self._began + time_limit
 
     @property
     def seconds(self) -> float:
         return time.perf_counter() - self._began
 
     @property
-    def is_out_of_time(self) -> bool:
-        return time.perf_counter() > self._deadline
+    def has_run_out(self) -> bool:
+        return time.perf_counter() > self.deadline
 
-    def check_time(self) -> None:
-        if self.is_out_of_time:
+    def check(self) -> None:
+        if self.has_run_out:
             raise Stop(Status.TIME_LIMIT)
+
+
+class Checked(NamedTuple):
+    weights: Floats
+    sums: Floats  # w·x
+    verdict: Verdict
+
+
+class Run:
+    """The budget, the clock, the random stream and the best weights. A solver only offers weights: the verifier ends
+    a run as solved.
+    """
+
+    def __init__(
+        self,
+        instance: Instance,
+        operator: Operator,
+        objective: Objective,
+        clock: Clock,
+        *,
+        seed: int,
+        budget: int,
+        start: Floats | None = None,
+        trace: bool = False,
+        progress: Progress | None = None,
+    ) -> None:
+        self.instance, self.operator, self.objective, self.clock = instance, operator, objective, clock
+        self.alphabet, self.seed, self.budget, self.start = alphabet_of(instance), seed, budget, start
+        self.random = np.random.default_rng(stream_key(seed, "solver", 0))
+        self.iterations = 0
+        self.magnetizations = start  # those of the last iteration
+        self.precision: str | None = None
+        self.measures: dict[str, float] = {}
+        self.best: Checked | None = None
+        self.trace: list[tuple[int, float, float, float]] | None = [] if trace else None
+        self._progress = progress
+        self._screen = Screen(instance, operator)
+        self._last_checked: Floats | None = None
+        self._is_concluded = False
+
+    def side_run(self, instance: Instance, objective: Objective, seed: int | None = None, budget: int = 0) -> "Run":
+        """A run on the same matrix and clock. Without a seed it shares the random stream too."""
+        side = Run(instance, self.operator, objective, self.clock, seed=seed or 0, budget=budget)
+        if seed is None:
+            side.random = self.random
+        return side
+
+    @property
+    def left(self) -> int:
+        """Iterations."""
+        return self.budget - self.iterations
 
     def count_iteration(self, magnetizations: Floats, reinforcement: float | Floats = math.nan) -> None:
         """Record an iteration that is done."""
         n, teacher = self.instance.n, self.instance.teacher
         self.iterations += 1
-        self._magnetizations = magnetizations
-        if self._trace is not None:
+        self.magnetizations = magnetizations
+        if self.trace is not None:
             overlap = math.nan if teacher is None else float(np.sum(magnetizations * teacher)) / n
             self_overlap = float(np.sum(magnetizations**2)) / n
-            self._trace.append((self.iterations, self_overlap, overlap, float(np.mean(reinforcement))))
+            self.trace.append((self.iterations, self_overlap, overlap, float(np.mean(reinforcement))))
         if self._progress is not None:
             self._progress(self.iterations, self.budget)
 
     def offer(self, weights: Floats) -> None:
-        """Stop if these are a solution, and the goal asks no more. It costs little when they aren't."""
-        self._candidates.screen(weights)
-        self._stop_if_solved()
+        """As `checkpoint` if one vector is a solution. It costs little when it isn't."""
+        if (sums := self._screen.sums_if_all_hold(weights)) is not None:
+            self._record(weights, sums)
 
-    def checkpoint(self, weights: Floats, onlooker: Onlooker | None = None) -> Floats:
-        """As `offer`, but reads the whole matrix, and keeps the weights if they are the best. Returns w·x."""
-        sums = self._candidates.check(weights, onlooker)
-        self._checked = weights.copy()
-        self._stop_if_solved()
-        return sums
+    def checkpoint(self, weights: Floats) -> Checked:
+        """Verify the weights on all rows, and keep them if they are the best. Stop if that is all that is sought."""
+        return self._record(weights, self.operator.exact_sums(weights))
 
-    @property
-    def magnetizations(self) -> Floats | None:
-        """Those of the last iteration, or else the start."""
-        return self._magnetizations
+    def checkpoint_with_columns(self, weights: Floats, indices: Indices) -> tuple[Checked, ScaledColumns]:
+        sums, columns = self.operator.sums_and_columns(weights, indices)
+        return self._record(weights, sums), columns
 
     def conclude(self, weights: Floats, magnetizations: Floats) -> None:
-        """Make these the answer, whatever their score: under noise, fewer violations are no sign of better weights."""
-        self._candidates.forget_the_best()
-        self._candidates.check(weights)
-        self._magnetizations, self._is_concluded = magnetizations, True
+        """Make these the answer, whatever their rank: under noise, fewer violations are no sign of better weights."""
+        self.best, self.magnetizations, self._is_concluded = None, magnetizations, True
+        self.checkpoint(weights)
 
-    @property
-    def _has_reached_the_goal(self) -> bool:
-        return self.goal.ends_when_solved and self.best is not None and self.best.verdict.solved
+    def check_the_last_iteration(self) -> None:
+        """A run that was cut short may have come to better weights than it has offered."""
+        if self.magnetizations is not None and self.objective.vectors == 1 and not self._is_concluded:
+            weights = self.alphabet.nearest(self.magnetizations)
+            if self._last_checked is None or not np.array_equal(weights, self._last_checked):
+                self.checkpoint(weights)
 
-    def _stop_if_solved(self) -> None:
-        if self._has_reached_the_goal:
+    def _record(self, weights: Floats, sums: Floats) -> Checked:
+        rank = self.objective.rank
+        checked = Checked(weights.copy(), sums, self.objective.judge(self.instance, weights, sums))
+        self._last_checked = checked.weights
+        self._screen.suspect(checked.verdict.rows)
+        if self.best is None or rank(checked.verdict) < rank(self.best.verdict):
+            self.best = checked
+        if self.objective.ends_when_solved and self.best.verdict.solved:
+            self._is_concluded = True
             raise Stop(Status.SOLVED)
-
-    def finish(self, status: Status, conflict: tuple[int, ...] = ()) -> Solution:
-        candidates, last = self._candidates, self._magnetizations
-        if last is not None and not (self._is_concluded or self._has_reached_the_goal):
-            is_checked = self._checked is not None and np.array_equal(signs(last), self._checked)
-            if not is_checked:
-                candidates.check(signs(last))
-        if candidates.best is None:
-            weights, verdict = self._stand_in()
-            is_solved = self.instance.p == 0  # there was nothing to search for
-        else:
-            weights, verdict = candidates.best
-            is_solved = verdict.solved
-        return Solution(
-            status=Status.SOLVED if is_solved else status,
-            objective=self.goal.name,
-            violations=verdict.violations,
-            margin=verdict.margin,
-            distance=verdict.distance,
-            timed_out=status is Status.TIME_LIMIT,
-            optimal=status is Status.OPTIMAL or (is_solved and self.goal.ends_when_solved),
-            noise=self.noise,
-            field_noise=self.field_noise,
-            iterations=self.iterations,
-            seconds=self.seconds,
-            precision=self.precision,
-            conflict=conflict,
-            weights=read_only(weights),
-            magnetizations=read_only((weights if last is None else last).copy()),
-            trace=self.trace_table(),
-        )
-
-    def _stand_in(self) -> Checked:
-        """Weights to report when the solver gave none.
-
-        Luck is no success, so random weights that pass give way to some that drive the first row to an extreme.
-        """
-        instance = self.instance
-        trials = [signs(self.random.normal(size=instance.n))]
-        trials += [side * signs(row) for row in instance.rows(0, 1) for side in (1, -1)]
-        checked = (Checked(w, judge(instance, all_row_sums(patterns_of(instance), w, self.threads))) for w in trials)
-        random = next(checked)
-        return next((trial for trial in chain([random], checked) if not trial.verdict.solved), random)
-
-    def trace_table(self) -> "pd.DataFrame | None":
-        if self._trace is None:
-            return None
-        import pandas as pd
-
-        columns = ["iteration", "self_overlap", "teacher_overlap", "reinforcement"]
-        return pd.DataFrame(self._trace, columns=columns)
-
-
-def checked_start(start: object, n: int) -> Floats:
-    values = checks.vector("start", start, n, "column of the instance")
-    if np.abs(values).max() > 1:
-        raise InputError("start must be weights ±1, or magnetizations from -1 to 1")
-    return values
+        return checked

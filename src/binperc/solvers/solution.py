@@ -6,13 +6,10 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import TYPE_CHECKING
 
-from binperc.model.support.arrays import Floats
+from binperc.support.arrays import Floats
 
 if TYPE_CHECKING:
     import pandas as pd
-
-_FEW_WRONG_WEIGHTS = 0.5  # if fewer are expected, most likely none is
-_NOTHING_LEARNED = 0.35  # a share of wrong weights; a coin gets 0.5
 
 
 class Status(StrEnum):
@@ -50,11 +47,17 @@ class SearchResult(ABC):
     """What the end of any search has. It is true or false as `solved` is."""
 
     status: Status
+    explanation: str  # why the run stopped, and what to try
+    weights: Floats
     violations: int
+    conflict: tuple[int, ...]  # if infeasible: a row that no weights meet, or two that contradict; counted from 0
+    timed_out: bool  # the status says so too, unless the weights that were found by then are a solution
+    optimal: bool  # whether it is proved that no weights have a better score
     iterations: int
     seconds: float
     precision: str | None  # "int8" or "float": the kernel that message passing used, if it ran
-    advice: str = ""  # where the instance and the run allow better than the status's own explanation
+    measures: dict[str, float]  # what else the solver can tell
+    trace: "pd.DataFrame | None"
 
     @property
     def solved(self) -> bool:
@@ -80,51 +83,20 @@ class Solution(SearchResult):
     solution.
     """
 
-    conflict: tuple[int, ...]  # if infeasible: a row that no weights meet, or two that contradict; counted from 0
-    weights: Floats
     magnetizations: Floats  # the last ones; the weights, for a solver that has none
-    trace: "pd.DataFrame | None"
-    objective: str = "satisfy"
-    margin: float = math.nan  # the least depth of a field in its allowed set; negative outside
-    distance: float = math.nan  # Stojnic's ξ: the norm of the fields' distances from their allowed sets, over √N
-    timed_out: bool = False  # the status says so too, unless the weights that were found by then are a solution
-    optimal: bool = False  # whether it is proved that no weights have a better score
-    noise: float = math.nan  # under the objective "teacher", the learned probability that a label was flipped
-    field_noise: float = math.nan  # and the learned standard deviation of a Gaussian in the teacher's fields
+    objective: str
+    margin: float  # the least depth of a field in its allowed set; negative outside
+    distance: float  # Stojnic's ξ: the norm of the fields' distances from their allowed sets, over √N
 
     @property
-    def explanation(self) -> str:
-        """Why the run stopped, and what to try."""
-        if len(self.conflict) == 1:
-            return f"row {self.conflict[0]} (counted from 0) can't be met by any weights: correct or remove it"
-        if self.conflict:
-            first, second = self.conflict
-            return f"rows {first} and {second} (counted from 0) contradict each other: correct or remove one"
-        if self.objective == "satisfy":
-            return self.advice or self.status.explanation
-        if self.optimal and (self.objective == "margin" or not self.solved):
-            return Status.OPTIMAL.explanation
-        if self.timed_out:
-            return "the time ran out, and these are the best weights so far: raise the time limit for better ones"
-        if self.status is Status.UNSOLVED:
-            return "these are your solver's weights or, if it returned none, random ones"
-        if self.objective == "teacher" and not math.isnan(self.noise) and self.status is not Status.DIVERGED:
-            return self._what_was_learned()
-        if self.status is Status.MAX_ITERATIONS or (self.solved and self.objective == "margin"):
-            return "these are the best weights that the search found; better ones may exist"
-        return self.status.explanation
+    def noise(self) -> float:
+        """The probability that a label was flipped, as the objective "teacher" has learned it. Else NaN."""
+        return self.measures.get("learned_noise", math.nan)
 
-    def _what_was_learned(self) -> str:
-        if self.status is Status.MAX_ITERATIONS:
-            return "the messages did not settle, so these estimates are rough: allow more iterations"
-        # The share that the magnetizations themselves expect.
-        wrong = float(1 - abs(self.magnetizations).mean()) / 2
-        if wrong * len(self.weights) < _FEW_WRONG_WEIGHTS:
-            return "the messages settled on one teacher, with hardly a weight in doubt"
-        doubt = f"about {wrong:.1%} of the weights may be wrong"
-        if wrong > _NOTHING_LEARNED:
-            doubt = f"about {wrong:.0%} of the weights may be wrong, so the labels say little about the noise"
-        return f"the messages settled, but {doubt}: more rows would help"
+    @property
+    def field_noise(self) -> float:
+        """Likewise, the standard deviation of a Gaussian in the teacher's fields."""
+        return self.measures.get("learned_field_noise", math.nan)
 
     def __str__(self) -> str:
         effort = effort_of(self)

@@ -1,24 +1,18 @@
-"""`solve`: checks the arguments, runs a solver, and reports what the verifier says."""
+"""`solve`: a search for one vector of weights."""
 
 import dataclasses
-import math
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from binperc.model.instance import Instance, require_instance
-from binperc.model.support import checks
-from binperc.model.support.arrays import signs
-from binperc.model.support.progress import Progress
-from binperc.model.support.threads import Threads
-from binperc.solvers.advice import after_a_failure, warn_of_the_scale
-from binperc.solvers.conflicts import conflicts
 from binperc.solvers.function import SolverFunction
-from binperc.solvers.message_passing.cooling import Cooling
-from binperc.solvers.objectives import Objective, checked_objective, usual_objective
-from binperc.solvers.run import Run, Solver, Stop, checked_start
-from binperc.solvers.solution import Solution, Status
+from binperc.solvers.objectives.named import as_objective, usual_objective
+from binperc.solvers.run import Objective, Solver
+from binperc.solvers.search import checked_start, open_run, search
+from binperc.solvers.solution import Solution
 from binperc.solvers.spec import as_solver
+from binperc.support.arrays import read_only
+from binperc.support.progress import Progress
 
 
 def solve(
@@ -59,46 +53,27 @@ def solve(
     >>> bp.solve(instance, objective="margin", max_iterations=100).margin > 0.6
     True
     """
-    instance = require_instance(instance)
-    solver = as_solver(solver)
-    solver.check_activation(instance.activation)
-    if objective is None:
-        objective = usual_objective(solver, is_noisy=bool(instance.noise or instance.field_noise))
-    chosen = checked_objective(objective, solver)
-    budget = solver.usual_budget() if max_iterations is None else max_iterations
-    with Threads(threads, instance.p * instance.n) as pool:
-        run = Run(
-            instance,
-            pool,
-            goal=chosen.goal,
-            seed=checks.integer("seed", seed),
-            budget=checks.integer("max_iterations", budget),
-            time_limit=math.inf if time_limit is None else checks.real("time_limit", time_limit, low=0),
-            start=None if start is None else checked_start(start, instance.n),
-            trace=checks.flag("trace", trace),
-            progress=progress,
+    instance, solver = require_instance(instance), as_solver(solver)
+    is_noisy = bool(instance.noise or instance.field_noise)
+    objective = usual_objective(solver, is_noisy=is_noisy) if objective is None else as_objective(objective)
+    with open_run(
+        instance,
+        objective,
+        solver,
+        seed=seed,
+        max_iterations=max_iterations,
+        time_limit=time_limit,
+        threads=threads,
+        start=None if start is None else checked_start(start, instance.n),
+        trace=trace,
+        progress=progress,
+    ) as run:
+        verdict, ending = search(run, solver)
+        solution = Solution(
+            **ending,
+            objective=objective.name,
+            margin=verdict.margin,
+            distance=verdict.distance,
+            magnetizations=read_only((ending["weights"] if run.magnetizations is None else run.magnetizations).copy()),
         )
-        warn_of_the_scale(instance, run.properties)
-        if chosen.goal.needs_every_row and (conflict := next(conflicts(instance, run.properties), ())):
-            return run.finish(Status.INFEASIBLE, conflict)
-        try:
-            if run.start is not None:
-                run.checkpoint(signs(run.start))
-            if instance.p and run.budget:
-                with np.errstate(all="ignore"):  # solvers notice, and report DIVERGED
-                    chosen.search(run, solver)
-        except Stop as stop:
-            return _with_advice(run.finish(stop.status), run, solver)
-        return _with_advice(run.finish(Status.MAX_ITERATIONS), run, solver)
-
-
-def _with_advice(solution: Solution, run: Run, solver: Solver) -> Solution:
-    if not (run.goal.needs_every_row and solution.status in (Status.MAX_ITERATIONS, Status.CONVERGED)):
-        return solution
-    advice = after_a_failure(
-        run,
-        solution.violations,
-        is_default_solver=isinstance(solver, Cooling),
-        had_usual_budget=run.budget >= solver.usual_budget(),
-    )
-    return dataclasses.replace(solution, advice=advice)
+        return dataclasses.replace(solution, explanation=objective.explain(run, solver, solution))

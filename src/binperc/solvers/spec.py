@@ -2,51 +2,39 @@
 
 import dataclasses
 import importlib
+import pkgutil
 from collections.abc import Collection
 from functools import reduce
-from typing import Any
 
 from binperc.errors import InputError
-from binperc.model.support.spec_syntax import parse_spec, spec_number
+from binperc.solvers.default import Cooling
 from binperc.solvers.function import FunctionSolver
-from binperc.solvers.local_search.annealing import ReplicatedAnnealing, SimulatedAnnealing
-from binperc.solvers.local_search.sbpi import SBPI
-from binperc.solvers.message_passing.cooling import Cooling
-from binperc.solvers.message_passing.reinforced import AMP, RAMP, RateSearch
+from binperc.solvers.registry import SHORT_NAMES, SOLVERS
 from binperc.solvers.run import Solver
-
-KINDS: dict[str, Any] = {
-    "cooling": Cooling,
-    "amp": AMP,
-    "ramp": RAMP,
-    "rate-search": RateSearch,
-    "simulated-annealing": SimulatedAnnealing,
-    "replicated-annealing": ReplicatedAnnealing,
-    "sbpi": SBPI,
-}
-_ALIASES: dict[str, Any] = {"default": Cooling, "sa": SimulatedAnnealing, "rsa": ReplicatedAnnealing}
+from binperc.support.spec_syntax import parse_spec, spec_number
 
 
-def as_solver(solver: object, adapter: type[FunctionSolver] = FunctionSolver) -> Solver:
-    """From a solver, its spec, a user's function (for the `adapter`), or None for the default."""
+def as_solver(solver: object) -> Solver:
+    """From a solver, its spec, a user's function, or None for the default."""
     if solver is None:
         return Cooling()
     if isinstance(solver, str):
-        return _from_spec(solver, adapter)
+        return _from_spec(solver)
     if isinstance(solver, Solver):
         return solver
     if isinstance(solver, type) and issubclass(solver, Solver):
         raise InputError(f"solver must be an object, not a class: write {solver.__name__}()")
     if not callable(solver):
         raise InputError(f"solver must be a solver object such as binperc.RAMP(), or a function, not {solver!r}")
-    return adapter(solver)
+    return FunctionSolver(solver)
 
 
-def _from_spec(text: str, adapter: type[FunctionSolver]) -> Solver:
+def _from_spec(text: str) -> Solver:
     module, _, name = (part.strip() for part in text.partition(":"))
     if name and all(part.isidentifier() for part in name.split(".")):
-        return as_solver(_imported(module.removesuffix(".py"), name), adapter)
-    kinds = KINDS | _ALIASES
+        return as_solver(_imported(module.removesuffix(".py"), name))
+    kinds = {name: pkgutil.resolve_name(place) for name, place in SOLVERS.items()}
+    kinds |= {short: kinds[name] for short, name in SHORT_NAMES.items()}
     keys: dict[str, Collection[str]] = {
         name: [field.name for field in dataclasses.fields(kind)] for name, kind in kinds.items()
     }

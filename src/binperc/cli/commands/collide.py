@@ -34,9 +34,11 @@ def collide(
       binperc verify a.npz pair.txt --overlap 0.8
     """
     from binperc.files.weights import load_pair, save_pair
-    from binperc.solvers.collisions.find import FunctionAttack, as_attack, find_collision
+    from binperc.solvers.collisions.find import find_collision
+    from binperc.solvers.collisions.objective import Collide
 
-    attack = as_attack(options.named_solver(solver, FunctionAttack))
+    attack = options.named_solver(solver)
+    attack.check(Collide(overlap))  # before a large file is read
     load.require_safe(out, file, options.solver_file(solver))
     instance = load(file)
     with progress_bars() as bar:

@@ -34,8 +34,8 @@ def sample(
 
     from binperc.errors import InputError
     from binperc.files.weights import save_weights
-    from binperc.model.support import checks
     from binperc.solvers.geometry.sampling import sample_solutions
+    from binperc.support import checks
 
     checks.integer("count", count, low=1, high=_MOST_FILES)
     if out is not None and (out.is_dir() or not out.name):

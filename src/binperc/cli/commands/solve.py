@@ -41,14 +41,13 @@ def solve(
       binperc solve noisy.csv --objective teacher
     """
     from binperc.files.weights import load_weights, save_weights
-    from binperc.solvers.objectives import checked_objective
+    from binperc.solvers.objectives.named import as_objective
     from binperc.solvers.solution import Status
     from binperc.solvers.solve import solve as search
-    from binperc.solvers.spec import as_solver
 
     chosen = options.named_solver(solver)
     if objective is not None:
-        checked_objective(objective, as_solver(chosen))  # before a large file is read
+        chosen.check(as_objective(objective))  # before a large file is read
     load.require_safe(out, file, options.solver_file(solver))
     instance = load(file)
     with progress_bars() as bar:

@@ -57,10 +57,8 @@ def sweep(
     from binperc.experiments.sweep import RaisedWarning, errors_in_words
     from binperc.experiments.sweep import sweep as run_sweep
     from binperc.experiments.task import ERROR, TIME_LIMIT
-    from binperc.model.support import checks
-    from binperc.solvers.collisions.find import FunctionAttack
+    from binperc.support import checks
 
-    adapter = None if overlap is None else FunctionAttack
     with progress_bars() as bar, warnings.catch_warnings():
         warnings.simplefilter("ignore", RaisedWarning)  # it is said below, with the name of the flag
         runs = run_sweep(
@@ -69,7 +67,7 @@ def sweep(
             alpha=options.numbers("--alpha", alpha),
             samples=samples,
             objective=objective,
-            solvers=[options.named_solver(name, adapter) for name in solver or ["cooling"]],
+            solvers=[options.named_solver(name) for name in solver or ["cooling"]],
             store=out,
             planted=planted,
             noise=options.numbers("--noise", noise),

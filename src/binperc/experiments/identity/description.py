@@ -14,9 +14,9 @@ from binperc.experiments.identity.reach import reach
 from binperc.experiments.identity.revision import built_in_revision, digest
 from binperc.experiments.identity.rounding import as_typed
 from binperc.experiments.identity.users_code import is_library, is_library_wrapper
-from binperc.model.support.functions import closure_values
 from binperc.solvers.function import FunctionSolver
 from binperc.solvers.run import Solver
+from binperc.support.functions import closure_values
 
 _SET_BY_THE_SWEEP = ("seed", "max_iterations")
 _JOINT = "+"  # in a revision, between the digests of a function and of what it uses

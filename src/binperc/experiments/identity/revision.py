@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from binperc.experiments.identity.users_code import is_library_wrapper
-from binperc.model.support.functions import closure_values
+from binperc.support.functions import closure_values
 
 _PACKAGE = Path(__file__).parents[2]
 
@@ -21,8 +21,10 @@ def built_in_revision() -> str:
 
 
 def source_revision(package: Path) -> str:
-    """Of all the code that decides a run: the solvers, and the model that draws and judges for them."""
-    files = [file for folder in ("model", "solvers") for file in (package / folder).rglob("*.py")]
+    """Of all the code that decides a run: the solvers, and all that they import."""
+    files = [
+        file for folder in ("solvers", "model", "operators", "support") for file in (package / folder).rglob("*.py")
+    ]
     names = sorted(file.relative_to(package).as_posix() for file in files)
     return _hash("".join(f"{name}\0{(package / name).read_text('utf-8')}\0" for name in names))
 

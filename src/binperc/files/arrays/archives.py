@@ -11,7 +11,7 @@ from numpy.lib import format as npy
 
 from binperc.errors import InputError
 from binperc.files.paths import Source, damage_reported, refuse_if_too_large
-from binperc.model.support import checks
+from binperc.support import checks
 
 NPY, ZIP = b"\x93NUMPY", (b"PK\x03", b"PK\x05")
 

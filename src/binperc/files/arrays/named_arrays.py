@@ -13,7 +13,7 @@ from binperc.files.columns.head import HEAD_ROWS, Head
 from binperc.files.columns.roles import choose_columns, table_contents
 from binperc.files.contents import LABEL_NAMES, OFFSET_NAMES, Contents, Options, doubt
 from binperc.model import spec
-from binperc.model.support import checks
+from binperc.support import checks
 
 _PATTERN_NAMES = ("x", "patterns", "data", "features", "inputs")
 

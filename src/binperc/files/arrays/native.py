@@ -9,9 +9,9 @@ from binperc.files.arrays.archives import Member
 from binperc.model import spec
 from binperc.model.ensembles import checked_recipe, checked_size, draw
 from binperc.model.instance import Instance, Recipe, Unshared, patterns_of, recipe_of
-from binperc.model.patterns import PATTERN_KINDS, StoredPatterns
-from binperc.model.streams import GENERATOR_VERSION
-from binperc.model.support import checks
+from binperc.operators.patterns import PATTERN_KINDS, StoredPatterns
+from binperc.support import checks
+from binperc.support.streams import GENERATOR_VERSION
 
 FORMAT, VERSION = "binperc instance", 2
 _VERSION_WITHOUT_NOISE = 1  # written where it will do, so that older releases can read the file

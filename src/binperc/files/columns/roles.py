@@ -12,7 +12,7 @@ from binperc.files.classes import are_signs, as_labels, classes_of
 from binperc.files.columns import advice
 from binperc.files.columns.head import FEWEST_IDS, HEAD_ROWS, Head
 from binperc.files.contents import LABEL_NAMES, OFFSET_NAMES, Contents, Options, doubt
-from binperc.model.support.arrays import Matrix
+from binperc.support.arrays import Matrix
 
 _INDEX_NAMES = ("", "index", "id", "row", "unnamed: 0", "...1")
 _RISING_BY_DESIGN = 8  # entries; by chance, one row in 20,000 of this length is in order

@@ -9,7 +9,7 @@ from binperc.errors import InputError
 from binperc.files.export.linear_model import Constraint, LinearModel, linear_model
 from binperc.files.paths import FileName, require_writable, suffix, writing
 from binperc.model.instance import Instance, require_instance
-from binperc.model.support import checks
+from binperc.support import checks
 
 EXPORTED_AS = (".opb", ".lp", ".mps")
 _TERMS_PER_LINE = 10  # LP readers limit a line's length

@@ -9,8 +9,8 @@ import numpy as np
 from binperc.model.activations import allowed_set
 from binperc.model.instance import Instance
 from binperc.model.intervals import allowed_sums
-from binperc.model.support.arrays import Floats
-from binperc.model.support.threads import row_blocks
+from binperc.support.arrays import Floats
+from binperc.support.threads import row_blocks
 
 _LARGEST_WHOLE = 2**31  # a row of whole numbers whose sizes sum to more is scaled like any other
 

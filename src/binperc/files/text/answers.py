@@ -11,7 +11,7 @@ from binperc.files.cells import number
 from binperc.files.contents import remark
 from binperc.files.text.lines import Line
 from binperc.model.instance import MOST_WEIGHTS
-from binperc.model.support.arrays import Floats
+from binperc.support.arrays import Floats
 
 _LITERAL = re.compile(r"([-~]?)x(\d{1,9})")
 # "x3 1" (HiGHS, Gurobi, SCIP), "2 x3 1 0" (CBC), "3 x3 * 1 0 1" (GLPK), <variable name="x3" … value="1"/> (CPLEX)

@@ -7,7 +7,7 @@ from typing import Any
 
 from binperc.files.paths import damage_reported, refuse_if_too_large
 from binperc.files.text.lines import Line
-from binperc.model.support import checks
+from binperc.support import checks
 
 BANNER = "%%MatrixMarket"
 

@@ -20,9 +20,9 @@ from binperc.files.columns.roles import Roles
 from binperc.files.paths import forecast, refuse_if_too_large
 from binperc.files.text.dialect import Dialect
 from binperc.files.text.lines import Line
-from binperc.model.support import checks
-from binperc.model.support.arrays import Floats
-from binperc.model.support.threads import cores
+from binperc.support import checks
+from binperc.support.arrays import Floats
+from binperc.support.threads import cores
 
 _CHARACTERS_AT_A_TIME, _LINES_AT_A_TIME = 2**21, 2**13
 _MOST_THREADS = 4

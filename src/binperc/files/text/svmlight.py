@@ -12,8 +12,8 @@ from binperc.files.classes import as_labels
 from binperc.files.contents import Contents, Options, doubt
 from binperc.files.paths import forecast, refuse_if_too_large
 from binperc.files.text.lines import Line
-from binperc.model.support import checks
-from binperc.model.support.arrays import Floats
+from binperc.support import checks
+from binperc.support.arrays import Floats
 
 _START = re.compile(r"\s*([+-]?[\d.]+|\w+(?=(\s+\d+:\S+){2}))\s+(qid:\d+\s+)?\d+:[^\s:]+(\s|$)")
 _STATED_BASE = re.compile(r"# Column indices are (zero|one)-based")  # by scikit-learn, if it is given a comment

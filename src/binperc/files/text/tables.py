@@ -22,7 +22,7 @@ from binperc.files.text.rows import read_rows
 from binperc.model import spec
 from binperc.model.activations import Sign
 from binperc.model.instance import Instance
-from binperc.model.support.threads import row_blocks
+from binperc.support.threads import row_blocks
 
 _FEWEST_HEAD_LINES, _HEAD_CHARACTERS, _MOST_HEAD_CHARACTERS = 5, 2**18, 2**27
 _ACTIVATION = re.compile(r"\W*binperc activation: *([^\s\"]*[^\s\";,])", re.IGNORECASE)

@@ -9,14 +9,14 @@ from scipy.special import erfcx
 from binperc.model.activations import ReversedWedge, SquareWave
 from binperc.model.ensembles import random_instance
 from binperc.model.instance import Instance
-from binperc.model.support.arrays import Floats, signs
 from binperc.reports.papers.claim import Claims, Finding, decided, undecided, with_commas
 from binperc.reports.papers.simulated_figures import rate_searches, wedge_recoveries
 from binperc.reports.papers.simulator import Simulator
 from binperc.reports.thresholds import LIMIT, Question, threshold
-from binperc.solvers.message_passing.cooling import Cooling
-from binperc.solvers.message_passing.reinforced import AMP
+from binperc.solvers.default import Cooling
+from binperc.solvers.reinforced import AMP
 from binperc.solvers.solve import solve
+from binperc.support.arrays import Floats, signs
 from binperc.theory.planted.recovery import recovery_threshold
 
 CLAIMS = Claims("Benedetti et al., ")

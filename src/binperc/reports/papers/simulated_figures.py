@@ -23,8 +23,8 @@ from binperc.reports.papers.simulator import Simulator
 from binperc.reports.papers.wave_and_wedge import GAMMA_STAR, at_deltas, wave_gap
 from binperc.reports.threshold_table import thresholds
 from binperc.reports.thresholds import LIMIT
-from binperc.solvers.message_passing.cooling import Cooling
-from binperc.solvers.message_passing.reinforced import AMP, RAMP, RateSearch
+from binperc.solvers.default import Cooling
+from binperc.solvers.reinforced import AMP, RAMP, RateSearch
 from binperc.solvers.run import Solver
 from binperc.theory.planted.recovery import recovery_threshold
 from binperc.theory.storage.capacity import capacity

@@ -12,9 +12,9 @@ from binperc.experiments.pools import Pool
 from binperc.experiments.store import Store
 from binperc.experiments.sweep import Plan, execute, plan
 from binperc.model.ensembles import random_instance
-from binperc.model.support.progress import ProgressByName
-from binperc.solvers.message_passing.reinforced import RAMP
+from binperc.solvers.reinforced import RAMP
 from binperc.solvers.solve import solve
+from binperc.support.progress import ProgressByName
 
 
 class Size(NamedTuple):

@@ -4,7 +4,7 @@ import math
 
 from scipy.special import entr
 
-from binperc.model.support.arrays import Floats
+from binperc.support.arrays import Floats
 
 EXISTENCE = "no collision exists above, as N → ∞ (proved)"
 

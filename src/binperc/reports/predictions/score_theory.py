@@ -14,10 +14,10 @@ from binperc.experiments.statistics import PROBLEM, each_series
 from binperc.model import spec
 from binperc.model.activations import Activation, Sign, Steps, allowed_set
 from binperc.model.allowed import AllowedSet
-from binperc.model.support.arrays import Floats
 from binperc.reports.critical import critical_parameter
 from binperc.reports.predictions.learning import Point, vote_error, weights_overlap
 from binperc.reports.thresholds import LIMIT
+from binperc.support.arrays import Floats
 from binperc.theory.lifting.ground_state import ground_state
 from binperc.theory.storage.minimum_errors import minimum_errors
 

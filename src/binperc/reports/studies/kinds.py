@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from binperc.errors import InputError
 from binperc.experiments.task import COLLISION, TEACHER
 from binperc.model.activations import Activation
-from binperc.model.support import checks
 from binperc.reports.studies.collisions import CollisionStudy
 from binperc.reports.studies.learning import LearningStudy
 from binperc.reports.studies.reach import ReachStudy
 from binperc.reports.studies.scores import OBJECTIVES, ScoreStudy
 from binperc.reports.studies.study import Settings, Study
 from binperc.reports.thresholds import Question
+from binperc.support import checks
 
 
 def chosen_study(

@@ -13,8 +13,8 @@ from binperc.figures.reach import Mark, reach_figure
 from binperc.reports.edges import around_the_edge
 from binperc.reports.studies.study import DEFAULT_SOLVER, LARGEST_ALPHA, Bench, Findings, Study, cell, interval
 from binperc.reports.thresholds import MAIN, USUAL_LEVEL, Row, chosen_keys, level_of, marked_rows
-from binperc.solvers.message_passing.cooling import Cooling
-from binperc.solvers.message_passing.reinforced import AMP, RAMP
+from binperc.solvers.default import Cooling
+from binperc.solvers.reinforced import AMP, RAMP
 from binperc.solvers.run import Solver
 
 _USUAL_KEYS = (*MAIN, "annealed_capacity", "annealed_overlap_gap", "annealed_teacher_threshold")

@@ -15,9 +15,9 @@ from binperc.figures.style import drawing, save_figure
 from binperc.files.paths import make_folder
 from binperc.files.text.spreadsheet import save_table
 from binperc.model.activations import Activation
-from binperc.model.support.progress import ProgressByName
 from binperc.reports.thresholds import LIMITS, Question, Row, chosen_keys, each_row
 from binperc.reports.workers import computing
+from binperc.support.progress import ProgressByName
 
 LARGEST_ALPHA = 12.0  # beyond it a study would take too long
 DEFAULT_SOLVER = "default solver"

@@ -1,19 +1,9 @@
 """What a search for a collision returns."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
-from binperc.model.support.arrays import Floats
-from binperc.solvers.solution import SearchResult, Status, counted, effort_of
-
-if TYPE_CHECKING:
-    import pandas as pd
-
-_EXPLANATIONS = {
-    Status.SOLVED: "the verifier passed the pair on the original patterns",
-    Status.INFEASIBLE: "no collision exists, as a search of all weights proved: raise the overlap, or lower alpha",
-    Status.UNSOLVED: "your attack returned no pair that the verifier passes",
-}
+from binperc.solvers.solution import SearchResult, counted, effort_of
+from binperc.support.arrays import Floats
 
 
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)
@@ -25,21 +15,14 @@ class Collision(SearchResult):
     """
 
     overlap: float
-    conflict: tuple[int, ...]  # if infeasible: a row that has no label whatever the weights; counted from 0
-    first: Floats
-    second: Floats
-    trace: "pd.DataFrame | None"
 
     @property
-    def timed_out(self) -> bool:
-        return self.status is Status.TIME_LIMIT
+    def first(self) -> Floats:
+        return self.weights[0, :]
 
     @property
-    def explanation(self) -> str:
-        """Why the search stopped, and what to try."""
-        if self.conflict:
-            return f"row {self.conflict[0]} (counted from 0) is empty and on an edge, so it has no label: remove it"
-        return self.advice or _EXPLANATIONS.get(self.status, self.status.explanation)
+    def second(self) -> Floats:
+        return self.weights[1, :]
 
     def __str__(self) -> str:
         effort = effort_of(self)

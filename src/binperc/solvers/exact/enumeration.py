@@ -7,15 +7,14 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from binperc.errors import TooLargeError
-from binperc.model.instance import Instance, require_instance
-from binperc.model.matrix_properties import matrix_properties
-from binperc.model.support import checks
-from binperc.model.support.arrays import Floats, read_only
-from binperc.model.support.progress import Progress
-from binperc.model.support.threads import Threads
+from binperc.model.instance import Instance, properties_of, require_instance
 from binperc.solvers.advice import warn_of_the_scale
 from binperc.solvers.conflicts import conflicts
 from binperc.solvers.exact.sieve import Codes, Sieve, corners, distance_counts
+from binperc.support import checks
+from binperc.support.arrays import Floats, read_only
+from binperc.support.progress import Progress
+from binperc.support.threads import Threads
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -119,7 +118,7 @@ def _search(
     instance: Instance, listing: bool, force: bool, threads: int | None, progress: Progress | None
 ) -> Iterator[tuple[int, Codes]]:
     n, force = instance.n, checks.flag("force", force)
-    properties = matrix_properties(instance)
+    properties = properties_of(instance)
     warn_of_the_scale(instance, properties, stacklevel=5)
     if any(conflicts(instance, properties)):
         return

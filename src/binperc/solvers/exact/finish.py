@@ -6,31 +6,31 @@ import numpy as np
 
 from binperc.errors import TooLargeError
 from binperc.model.instance import Instance
-from binperc.model.support.arrays import Floats
-from binperc.solvers.exact.scan import Scan, can_scan
+from binperc.solvers.exact.scan import Cost, Scan, can_scan
 from binperc.solvers.exact.sieve import MOST_SIEVED_ROWS, Sieve, corners
 from binperc.solvers.run import Run, Stop
 from binperc.solvers.solution import Status
+from binperc.support.arrays import Floats
 
 MOST_SIEVED_WEIGHTS = 32  # about a third of a second, which a failed cooling costs too
 
 
-def finish_exactly(run: Run) -> None:
+def finish_exactly(run: Run, cost: Cost | None) -> None:
     """End the run as solved, optimal or infeasible. If that would take long, it returns and the run goes on."""
-    instance, goal = run.instance, run.goal
-    if goal.ends_when_solved and (solutions := all_solutions(run)) is not None:
+    instance, objective = run.instance, run.objective
+    if objective.ends_when_solved and (solutions := all_solutions(run)) is not None:
         for weights in solutions:
             run.checkpoint(weights)
-        if goal.needs_every_row:
+        if objective.needs_every_row:
             raise Stop(Status.INFEASIBLE)
-    if goal.cost is not None and can_scan(instance):
+    if cost is not None and can_scan(instance):
         near = np.ones(instance.n) if run.best is None else run.best.weights
-        below = 1.0 if goal.needs_every_row else np.inf
-        for better in Scan(instance).improvements(goal.cost, near, below):
+        below = 1.0 if objective.needs_every_row else np.inf
+        for better in Scan(instance).improvements(cost, near, below):
             if better is not None:
                 run.checkpoint(better)
-            run.check_time()
-        raise Stop(Status.INFEASIBLE if goal.needs_every_row else Status.OPTIMAL)
+            run.clock.check()
+        raise Stop(Status.INFEASIBLE if objective.needs_every_row else Status.OPTIMAL)
 
 
 def all_solutions(run: Run) -> Iterator[Floats] | None:
@@ -40,7 +40,7 @@ def all_solutions(run: Run) -> Iterator[Floats] | None:
 
     def solutions() -> Iterator[Floats]:
         for part in range(sieve.parts):
-            run.check_time()
+            run.clock.check()
             for code in sieve.search(part, listing=True)[1]:
                 yield corners(code[None], run.instance.n)[0]
 

@@ -5,6 +5,7 @@ The sieve only tells whether a corner is a solution, and is far quicker at that.
 
 import math
 from collections.abc import Iterator
+from enum import IntEnum
 from typing import NamedTuple
 
 import numpy as np
@@ -12,12 +13,11 @@ from numpy.typing import NDArray
 
 from binperc.model.activations import allowed_set
 from binperc.model.instance import Instance
-from binperc.model.rounding import DOUBLE_ROUNDING
-from binperc.model.support.arrays import Floats
-from binperc.model.support.compiled import compiled, inlined
 from binperc.model.verifier import field_depths, tie_tolerance
-from binperc.solvers.candidates import Cost
+from binperc.operators.rounding import DOUBLE_ROUNDING
 from binperc.solvers.exact.sieve import Codes, corners
+from binperc.support.arrays import Floats
+from binperc.support.compiled import compiled, inlined
 
 _INNER_BITS = 8  # a block's costs stay in the nearest cache, and few rows rule all of it out
 _MOST_WEIGHTS = 26
@@ -25,6 +25,16 @@ _MOST_WORK = 2**34  # corners × rows × borders: about five seconds, if no bloc
 _MOST_TABLE_ENTRIES = 2**24  # 134 MB
 _WORK_AT_A_TIME = 2**26  # between looks at the clock
 _FIELD_ROUNDINGS = 8  # the verifier's four, and as many for this other way to a depth
+
+
+class Cost(IntEnum):
+    """What a scan can minimise."""
+
+    ERRORS = 0
+    DISTANCE = 1
+    LACK_OF_MARGIN = 2
+
+
 _ERRORS, _DISTANCE = int(Cost.ERRORS), int(Cost.DISTANCE)
 
 

@@ -15,13 +15,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from binperc.model.activations import allowed_set, satisfied
-from binperc.model.instance import Instance, fields_from_sums, patterns_of
+from binperc.model.instance import Instance, fields_from_sums, operator_of
 from binperc.model.intervals import allowed_sums
-from binperc.model.patterns import StoredPatterns, row_sums
-from binperc.model.rounding import sums_are_exact
-from binperc.model.support.arrays import Floats
-from binperc.model.support.compiled import compiled, inlined
 from binperc.model.verifier import judge
+from binperc.operators.rounding import sums_are_exact
+from binperc.support.arrays import Floats
+from binperc.support.compiled import compiled, inlined
 
 Codes = NDArray[np.int64]
 Bits = NDArray[np.uint64]
@@ -60,7 +59,7 @@ def _inner_bits(n: int) -> int:
 class Sieve:
     def __init__(self, instance: Instance) -> None:
         n, matrix = instance.n, instance.patterns
-        self._instance, self._all_rows = instance, StoredPatterns(patterns_of(instance).rows(slice(0, instance.p)))
+        self._instance, self._all_rows = instance, operator_of(instance, threads=1)
         self._inner = _inner_bits(n)
         self._middle = min(_MIDDLE_BITS, n - self._inner)
         self.parts = 2 ** (n - self._inner - self._middle)
@@ -143,7 +142,7 @@ class Sieve:
 
     def _is_solution(self, code: int) -> bool:
         weights = corners(np.array([code]), self._instance.n)[0]
-        return judge(self._instance, row_sums(self._all_rows, slice(None), weights)).solved
+        return judge(self._instance, self._all_rows.exact_sums(weights)).solved
 
 
 @inlined

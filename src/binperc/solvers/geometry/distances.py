@@ -5,8 +5,8 @@ from numpy.typing import ArrayLike
 from scipy.special import entr
 
 from binperc.errors import InputError
-from binperc.model.support import checks
-from binperc.model.support.arrays import Floats, read_only
+from binperc.support import checks
+from binperc.support.arrays import Floats, read_only
 
 
 def checked_distances(distance: ArrayLike) -> Floats:

@@ -10,17 +10,15 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from binperc.model.activations import allowed_set
-from binperc.model.instance import Instance, fields_from_sums, patterns_of, require_instance
+from binperc.model.instance import Instance, fields_from_sums, operator_of, require_instance
 from binperc.model.kernel import kernel
-from binperc.model.matrix_properties import matrix_properties
-from binperc.model.patterns import all_row_sums
-from binperc.model.support import checks
-from binperc.model.support.arrays import Floats, read_only
-from binperc.model.support.threads import Threads, row_blocks
 from binperc.model.verifier import violated
 from binperc.results.curve import Curve
 from binperc.results.estimate import Standing
 from binperc.solvers.geometry.distances import checked_distances, listed
+from binperc.support import checks
+from binperc.support.arrays import Floats, read_only
+from binperc.support.threads import row_blocks
 
 _LEAST_SPREAD = 1e-9  # of a row's size; the kernel needs one, and a row of equal terms has none
 
@@ -46,9 +44,8 @@ def flatness(instance: Instance, weights: ArrayLike, *, distance: ArrayLike) -> 
     distances = checked_distances(distance)
     values, gaps, standard_errors = np.zeros((3, len(distances)))
     if instance.p:
-        with Threads(None, instance.p * instance.n) as threads:
-            sums = all_row_sums(patterns_of(instance), weights, threads)
-        properties = matrix_properties(instance)
+        with operator_of(instance) as operator:
+            sums, properties = operator.exact_sums(weights), operator.properties
         tried = slice(0, instance.p, math.ceil(instance.p / _MOST_ROWS_TRIED))
         for index, share in enumerate(distances.tolist()):
             chances = _chances_of_violation(instance, sums, properties.row_sizes, share)
@@ -98,9 +95,7 @@ def _violated_in_trials(instance: Instance, weights: Floats, distance: float, tr
     for trial, copy in enumerate(flipped):
         copy[random.choice(n, int(distance * n + (trial + 0.5) / _TRIALS), replace=False)] *= -1
     rows = np.arange(instance.p)[tried]
-    blocks = (
-        np.concatenate([patterns_of(instance).rows(slice(row, row + 1)) for row in rows[block].tolist()])
-        for block in row_blocks(slice(0, len(rows)), n, entries=2**20)
-    )
-    sums = np.concatenate([flipped @ block.T for block in blocks], axis=1)
+    with operator_of(instance) as operator:
+        blocks = row_blocks(slice(0, len(rows)), n, entries=2**20)
+        sums = np.concatenate([flipped @ operator.rows(rows[block].tolist()).T for block in blocks], axis=1)
     return np.array([len(violated(instance, trial, rows)) / len(rows) for trial in sums])

@@ -13,23 +13,22 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.optimize import brentq
-from scipy.special import expit
 
 from binperc.model.activations import allowed_set
-from binperc.model.instance import Instance, patterns_of, require_instance
+from binperc.model.alphabet import BINARY
+from binperc.model.instance import Instance, operator_of, require_instance
 from binperc.model.kernel import kernel
-from binperc.model.matrix_properties import MatrixProperties, matrix_properties
-from binperc.model.support import checks
-from binperc.model.support.arrays import Floats, read_only
-from binperc.model.support.progress import Progress
-from binperc.model.support.threads import Threads
+from binperc.operators.operator import Operator
+from binperc.operators.properties import MatrixProperties
 from binperc.results.curve import Curve
 from binperc.results.estimate import Standing
 from binperc.solvers.conflicts import conflicts
 from binperc.solvers.geometry.distances import binary_entropy, checked_distances, listed
-from binperc.solvers.message_passing.directions import Split, split_directions
-from binperc.solvers.message_passing.float_iteration import FloatIteration
-from binperc.solvers.message_passing.iteration import LARGEST_FIELD
+from binperc.solvers.message_passing.iteration import LARGEST_FIELD, Iteration
+from binperc.solvers.message_passing.own_labels import OwnLabels
+from binperc.support import checks
+from binperc.support.arrays import Floats, read_only
+from binperc.support.progress import Progress
 
 _DAMPING = 0.5  # the share of the last g, and of the last u, that is kept
 _SETTLED = 1e-4  # the change of m in an iteration, over its spread √(1 − q); float32 allows little less
@@ -70,21 +69,21 @@ def local_entropy(
     """
     instance = require_instance(instance)
     weights = checks.sign_vector("weights", weights, instance.n, "column of the instance")
-    distances, properties = checked_distances(distance), matrix_properties(instance)
+    distances = checked_distances(distance)
     is_too_near = distances * instance.n < 1 - _ROUNDING
     points, notes = [_NO_VALUE] * len(distances), []
-    with Threads(threads, instance.p * instance.n) as pool, np.errstate(all="ignore"):
+    with operator_of(instance, threads) as operator, np.errstate(all="ignore"):
+        properties = operator.properties
         if conflict := next(conflicts(instance, properties), ()):
             points = [_Point(-math.inf, 0.0, math.nan)] * len(distances)
             notes.append(f"there are no solutions at all: no weights meet rows {list(conflict)} (counted from 0)")
         else:
-            split = _split(instance, properties)
-            iteration = FloatIteration(instance, properties, pool, split, _DAMPING) if instance.p else None
+            iteration = _iteration(instance, operator) if instance.p else None
             for index in np.flatnonzero(~is_too_near).tolist():
                 points[index] = _point(instance, properties, iteration, weights, float(distances[index]))
                 if progress is not None:
                     progress(index + 1, len(distances))
-            if split is not None and not _look_independent(properties, split):
+            if not (properties.has_standard_entries or _look_independent(operator)):
                 notes.append("the patterns are not independent entries of one size, so the errors may be too small")
     values, errors, overlaps = np.array(points).T.copy()
     if (too_near := distances[np.isnan(values) & is_too_near]).size:
@@ -108,23 +107,23 @@ def local_entropy(
     )
 
 
-def _split(instance: Instance, properties: MatrixProperties) -> Split | None:
+def _iteration(instance: Instance, operator: Operator) -> Iteration:
     """A user's matrix may have strong directions. Each would add only about log(N)/N to the entropy."""
-    if instance.p == 0 or patterns_of(instance).has_standard_entries:
-        return None
-    return split_directions(instance, properties, check_time=lambda: None)
+    passes = operator.float_passes(1, split=not operator.properties.has_standard_entries)
+    return Iteration(instance, passes, OwnLabels(instance, operator.properties), _DAMPING, _DAMPING)
 
 
-def _look_independent(properties: MatrixProperties, split: Split) -> bool:
+def _look_independent(operator: Operator) -> bool:
     """Not so with unequal sizes, heavy tails, a strong direction, or a repeated row, which would count twice."""
-    kept = float(np.einsum("ij,ij->", split.bulk, split.bulk, dtype=np.float64)) / split.bulk.size
+    properties, bulk = operator.properties, operator.split.bulk
+    kept = float(np.einsum("ij,ij->", bulk, bulk, dtype=np.float64)) / bulk.size
     prints = properties.fingerprints
     has_repeats = prints is not None and len(np.unique(np.abs(prints).round(10))) < len(prints)
     return properties.is_homogeneous and kept > 1 - _SPLIT_OFF and not has_repeats
 
 
 def _point(
-    instance: Instance, properties: MatrixProperties, iteration: FloatIteration | None, weights: Floats, distance: float
+    instance: Instance, properties: MatrixProperties, iteration: Iteration | None, weights: Floats, distance: float
 ) -> _Point:
     """Without rows there is no `iteration`, and all weights are solutions."""
     n, bound = instance.n, float(binary_entropy(np.array(distance)))
@@ -134,25 +133,27 @@ def _point(
         return _Point(bound, left_out, (1 - 2 * distance) ** 2)
     if (fields := _fixed_point(iteration, weights, distance)) is None:
         return _NO_VALUE
-    omega, variance, _, _ = iteration.row_messages()
-    total = float(binary_entropy(expit(-2 * np.abs(fields))).sum())
+    (omega,), (variance,) = iteration.omega, iteration.variances
+    total = float(BINARY.entropy(fields).sum())
     for label in 1, -1:
         rows = (instance.labels == label) & ~properties.empty_rows  # an empty row that is no conflict always holds
         log, g, _ = kernel(allowed_set(instance.activation, label), omega[rows], np.sqrt(variance[rows]))
         total += float((log + variance[rows] * g**2 / 2).sum())
-    return _Point(min(total / n, bound), left_out, float(np.square(np.tanh(fields)).mean()))  # `min` is for rounding
+    return _Point(
+        min(total / n, bound), left_out, float(np.square(BINARY.mean(fields)).mean())
+    )  # `min` is for rounding
 
 
-def _fixed_point(iteration: FloatIteration, weights: Floats, distance: float) -> Floats | None:
+def _fixed_point(iteration: Iteration, weights: Floats, distance: float) -> Floats | None:
     """The fields h, or None if they overflow, freeze or don't settle."""
     iteration.reset()
-    cavity, m = np.zeros(len(weights)), (1 - 2 * distance) * weights
+    m = (1 - 2 * distance) * weights
     for _ in range(_MOST_ITERATIONS):
-        cavity = _DAMPING * cavity + (1 - _DAMPING) * iteration.cavity_fields(m)
+        cavity = iteration.step(m[None], np.ones((1, 1))).fields[0]
         if not np.abs(cavity).max() < LARGEST_FIELD:
             return None
-        fields = cavity + _pull(cavity * weights, 1 - 2 * distance) * weights
-        previous, m = m, np.tanh(fields)
+        fields: Floats = cavity + _pull(cavity * weights, 1 - 2 * distance) * weights
+        previous, m = m, BINARY.mean(fields)
         if (undecided := float((1 - m * m).sum())) < _FEWEST_UNDECIDED:
             return None
         if np.square(m - previous).sum() < _SETTLED**2 * undecided:

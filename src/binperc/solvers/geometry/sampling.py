@@ -1,7 +1,6 @@
 """Many solutions of one instance: the default solver's cooling, again and again from random starts."""
 
 import itertools
-import math
 import warnings
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -10,20 +9,20 @@ from typing import NamedTuple
 import numpy as np
 
 from binperc.model.instance import Instance, require_instance
-from binperc.model.support import checks
-from binperc.model.support.arrays import Floats, read_only, signs
-from binperc.model.support.progress import Progress
-from binperc.model.support.threads import Threads
 from binperc.model.verifier import verify
-from binperc.solvers.advice import log_expected_solutions, warn_of_the_scale
-from binperc.solvers.conflicts import conflicts
+from binperc.solvers.advice import log_expected_solutions
+from binperc.solvers.conflicts import conflict_in_words
+from binperc.solvers.default import Cooling
+from binperc.solvers.driver import Driver, flips_after
 from binperc.solvers.exact.finish import all_solutions
 from binperc.solvers.local_search.repair import repair
-from binperc.solvers.message_passing.cooling import Cooling, cool, flips_after, look_for_a_teacher
-from binperc.solvers.message_passing.iteration import Iteration, Iterations
-from binperc.solvers.objectives import checked_objective
+from binperc.solvers.objectives.satisfy import Satisfy
 from binperc.solvers.run import Run, Stop
+from binperc.solvers.search import open_run
 from binperc.solvers.solution import Status
+from binperc.support import checks
+from binperc.support.arrays import Floats, read_only
+from binperc.support.progress import Progress
 
 
 class _Schedule(NamedTuple):
@@ -64,31 +63,23 @@ def sample_solutions(
     ((3, 101), True)
     """
     instance, count = require_instance(instance), checks.integer("count", count, low=1)
-    budget = Cooling().usual_budget() if max_iterations is None else max_iterations
+    if max_iterations is not None:
+        checks.integer("max_iterations", max_iterations, low=1)
     checks.fits_in_memory(f"{count:,} solutions", _BYTES_A_WEIGHT * count * instance.n, "lower count")
     found: list[Floats] = []
-    with Threads(threads, instance.p * instance.n) as pool, np.errstate(all="ignore"):
-        whole = Run(
-            instance,
-            pool,
-            goal=checked_objective("satisfy", Cooling()).goal,
-            seed=checks.integer("seed", seed),
-            budget=checks.integer("max_iterations", budget, low=1),
-            time_limit=math.inf if time_limit is None else checks.real("time_limit", time_limit, low=0),
-        )
-        warn_of_the_scale(instance, whole.properties)
-        if conflict := next(conflicts(instance, whole.properties), ()):
-            why = whole.finish(Status.INFEASIBLE, conflict).explanation
-        else:
-            sampler = _Sampler(whole)
-            try:
-                for weights in itertools.islice(sampler.solutions(), count):
-                    found.append(weights)
-                    if progress is not None:
-                        progress(len(found), count)
-                why = sampler.why_it_ended
-            except Stop as stop:
-                why = stop.status.explanation
+    with open_run(
+        instance, Satisfy(), Cooling(), seed=seed, max_iterations=max_iterations, time_limit=time_limit, threads=threads
+    ) as whole:
+        sampler = _Sampler(whole)
+        try:
+            whole.objective.rule_out(whole)
+            for weights in itertools.islice(sampler.solutions(), count):
+                found.append(weights)
+                if progress is not None:
+                    progress(len(found), count)
+            why = sampler.why_it_ended
+        except Stop as stop:
+            why = conflict_in_words(stop.conflict) if stop.conflict else stop.status.explanation
     if len(found) < count:
         warnings.warn(f"found {len(found):,} of the {count:,} solutions asked for; {why}", stacklevel=2)
     return read_only(np.array(found).reshape(-1, instance.n))
@@ -98,7 +89,7 @@ class _Sampler:
     """A run ends at its first solution, so each attempt gets its own. They share `whole`'s matrix and clock."""
 
     def __init__(self, whole: Run) -> None:
-        self._whole, self._iterations = whole, Iterations(whole, "auto")
+        self._whole = whole
         self._seen: set[bytes] = set()
         self._spent = 0  # iterations since the last new solution
         self.why_it_ended = ""
@@ -106,8 +97,8 @@ class _Sampler:
     def solutions(self) -> Iterator[Floats]:
         """A failure moves on to a gentler schedule, and a solution that is known already moves back."""
         level = _SCHEDULES.index(_STRONGEST)
-        seek_teacher = partial(look_for_a_teacher, iterations=self._iterations, budget=self._whole.budget)
-        if (teacher := self._attempt(seek_teacher)) is not None and self._is_new(teacher):
+        teacher = self._attempt(lambda driver: driver.look_for_a_teacher(self._whole.budget))
+        if teacher is not None and self._is_new(teacher):
             yield teacher
         while self._spent < self._whole.budget:
             if (weights := self._search(_SCHEDULES[level])) is None:
@@ -123,7 +114,7 @@ class _Sampler:
         if (solutions := all_solutions(whole)) is not None:
             yield from (weights for weights in solutions if verify(whole.instance, weights) and self._is_new(weights))
             self.why_it_ended = "there are no more, as a search of all weights proved"
-        elif log_expected_solutions(whole.instance, whole.properties) < 0:
+        elif log_expected_solutions(whole.instance, whole.operator.properties) < 0:
             self.why_it_ended = "so many rows leave no solution but a teacher that labelled them: lower alpha"
         else:
             self.why_it_ended = f"no new one came in {whole.budget:,} iterations: lower alpha, or allow more"
@@ -137,31 +128,18 @@ class _Sampler:
 
     def _search(self, schedule: _Schedule) -> Floats | None:
         if schedule is _REPAIR_ALONE or self._whole.instance.p == 0:
-            return self._attempt(lambda run: repair(run, _random_start(run, schedule), flips_after(1)))
-        weights = self._attempt(partial(self._cool_and_repair, self._iterations.first_choice, schedule))
-        if weights is None and self._spent < self._whole.budget and self._iterations.fallback is not None:
-            return self._attempt(partial(self._cool_and_repair, self._iterations.fallback, schedule))
-        return weights
+            return self._attempt(_repair_alone)
+        return self._attempt(partial(_cool_and_repair, schedule))
 
-    def _cool_and_repair(self, iteration: Iteration, schedule: _Schedule, run: Run) -> None:
-        length = min(schedule.length, run.budget)
-        repair(run, cool(run, iteration, _random_start(run, schedule), length), flips_after(length))
-
-    def _attempt(self, search: Callable[[Run], object]) -> Floats | None:
+    def _attempt(self, search: Callable[[Driver], None]) -> Floats | None:
         """The solution that the verifier passed during `search`, if any."""
         whole = self._whole
-        whole.check_time()
-        run = Run(
-            whole.instance,
-            whole.threads,
-            goal=whole.goal,
-            seed=int(whole.random.integers(2**63)),
-            budget=whole.budget - self._spent,
-            progress=lambda *_: whole.check_time(),
-        )
-        run.properties = whole.properties
+        whole.clock.check()
+        seed = int(whole.random.integers(2**63))
+        run = whole.side_run(whole.instance, whole.objective, seed, budget=whole.budget - self._spent)
         try:
-            search(run)
+            with np.errstate(all="ignore"):
+                search(Driver(run, "auto"))
         except Stop as stop:
             if stop.status is not Status.SOLVED:
                 raise
@@ -169,5 +147,18 @@ class _Sampler:
         return run.best.weights if run.best is not None and run.best.verdict.solved else None
 
 
+def _repair_alone(driver: Driver) -> None:
+    run = driver.run
+    repair(run, run.alphabet.decide(_random_start(run, _REPAIR_ALONE)), flips_after(1))
+
+
+def _cool_and_repair(schedule: _Schedule, driver: Driver) -> None:
+    run = driver.run
+    driver.attempt(min(schedule.length, run.left), repair, fields=_random_start(run, schedule))
+    if run.left and driver.fallback is not None:
+        fields = _random_start(run, schedule)
+        driver.attempt(min(schedule.length, run.left), repair, fields=fields, iteration=driver.fallback)
+
+
 def _random_start(run: Run, schedule: _Schedule) -> Floats:
-    return math.atanh(schedule.start) * signs(run.random.normal(size=run.instance.n))
+    return run.alphabet.field_for(schedule.start * run.alphabet.random(run.random, run.instance.n))

@@ -6,15 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from binperc.model.instance import patterns_of
 from binperc.model.intervals import nearest_intervals
-from binperc.model.patterns import row_sums
-from binperc.model.streams import Singles
-from binperc.model.support import checks
-from binperc.model.support.arrays import Floats, signs
-from binperc.model.support.compiled import compiled_sums
-from binperc.solvers.local_search.columns import TIE, scaled_rows, transposed
+from binperc.operators.columns import TIE, transposed
 from binperc.solvers.run import Run, Solver
+from binperc.support import checks
+from binperc.support.arrays import Floats, signs
+from binperc.support.compiled import compiled_sums
+from binperc.support.streams import Singles
 
 _WORK_AT_A_TIME = 50_000_000  # proposals × rows between looks at the clock
 _FRESH_SUMS_EVERY = 256  # sweeps; float32 sums drift
@@ -38,9 +36,6 @@ class SimulatedAnnealing(Solver):
     def __post_init__(self) -> None:
         for name in "first_beta", "last_beta":
             object.__setattr__(self, name, checks.positive(name, getattr(self, name)))
-
-    def usual_budget(self) -> int:
-        return 2000
 
     def search(self, run: Run) -> None:
         anneal(run, run.budget, (self.first_beta, self.last_beta))
@@ -71,9 +66,6 @@ class ReplicatedAnnealing(Solver):
         for name in "first_coupling", "last_coupling":
             object.__setattr__(self, name, checks.real(name, getattr(self, name), low=0))
 
-    def usual_budget(self) -> int:
-        return 2000
-
     def search(self, run: Run) -> None:
         couplings = self.first_coupling, self.last_coupling
         anneal(run, run.budget, (self.first_beta, self.last_beta), self.replicas, couplings)
@@ -83,9 +75,9 @@ def anneal(
     run: Run, sweeps: int, betas: tuple[float, float], replicas: int = 1, couplings: tuple[float, float] = (0.0, 0.0)
 ) -> None:
     instance, n = run.instance, run.instance.n
-    by_row, flip_size = scaled_rows(run)
-    by_column = transposed(by_row)
-    del by_row
+    columns = run.operator.all_columns()
+    by_column, flip_size = transposed(columns.by_row), columns.flip_size
+    del columns
     start = signs(run.random.normal(size=n) if run.start is None else run.start)
     weights = np.tile(start, (replicas, 1))
     sums_by_replica = np.empty((replicas, instance.p), np.float32)  # w·x, in typical flips
@@ -98,12 +90,12 @@ def anneal(
         coupling = couplings[0] + (couplings[1] - couplings[0]) * progress
         for w, sums in zip(weights, sums_by_replica, strict=True):
             if sweep % _FRESH_SUMS_EVERY == 0:
-                sums[:] = row_sums(patterns_of(instance), slice(0, instance.p), w) / flip_size
+                sums[:] = run.operator.exact_sums(w) / flip_size
             # Metropolis: a flip is accepted if β·ΔE, with the attraction that it loses, is below an exponential.
             allowances = (run.random.standard_exponential(n) - _attraction(w, weights, coupling)) / beta
             order = run.random.permutation(n)
             for first in range(0, n, at_a_time):
-                run.check_time()
+                run.clock.check()
                 low, high = np.array(nearest_intervals(instance, sums * flip_size)) / flip_size
                 low, high = (low + TIE).astype(np.float32), (high - TIE).astype(np.float32)
                 energy = _sweep(by_column, sums, low, high, w, order[first : first + at_a_time], allowances)

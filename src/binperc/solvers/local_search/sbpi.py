@@ -9,12 +9,12 @@ from numpy.typing import NDArray
 from binperc.errors import UnsupportedError
 from binperc.model.activations import Activation, allowed_set
 from binperc.model.intervals import nearest_intervals
-from binperc.model.streams import Singles
-from binperc.model.support import checks
-from binperc.model.support.arrays import Floats, signs
-from binperc.model.support.compiled import compiled_sums
-from binperc.solvers.local_search.columns import TIE, scaled_rows
-from binperc.solvers.run import Run, Solver
+from binperc.operators.columns import TIE
+from binperc.solvers.run import Objective, Run, Solver
+from binperc.support import checks
+from binperc.support.arrays import Floats, signs
+from binperc.support.compiled import compiled_sums
+from binperc.support.streams import Singles
 
 _WORK_AT_A_TIME = 100_000_000  # entries between looks at the clock
 _FIRST_STATE = 3  # for a starting weight ±1: it takes a few rows to flip it
@@ -40,16 +40,15 @@ class SBPI(Solver):
         object.__setattr__(self, "probability", checks.real("probability", self.probability, low=0, high=1))
         object.__setattr__(self, "margin", checks.real("margin", self.margin, low=0))
 
-    def usual_budget(self) -> int:
-        return 2000
-
-    def check_activation(self, activation: Activation) -> None:
-        if allowed_set(activation, 1).half_line_margin is None:
+    def check(self, objective: Objective, activation: Activation | None = None) -> None:
+        super().check(objective, activation)
+        if activation is not None and allowed_set(activation, 1).half_line_margin is None:
             raise UnsupportedError(f"SBPI works for the sign activation only, not for {activation}")
 
     def search(self, run: Run) -> None:
         instance = run.instance
-        rows, flip_size = scaled_rows(run)
+        columns = run.operator.all_columns()
+        rows, flip_size = columns.by_row, columns.flip_size
         low, high = nearest_intervals(instance, np.zeros(instance.p))
         direction = np.where(np.isfinite(low), 1.0, -1.0)
         rows *= direction[:, None]
@@ -63,7 +62,7 @@ class SBPI(Solver):
             order, mistakes = run.random.permutation(instance.p), 0
             margins = np.where(run.random.random(instance.p) < self.probability, 2 * self.margin, 0.0)
             for first in range(0, instance.p, at_a_time):
-                run.check_time()
+                run.clock.check()
                 mistakes += _show(rows, needed, margins, order[first : first + at_a_time], states)
             weights = signs(states.astype(np.float64))
             run.count_iteration(weights)

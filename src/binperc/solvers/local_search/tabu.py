@@ -7,12 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from binperc.model.activations import allowed_set
+from binperc.model.alphabet import Decision
 from binperc.model.intervals import nearest_intervals
-from binperc.model.streams import Singles
-from binperc.model.support.arrays import Floats, signs
-from binperc.model.support.compiled import compiled_sums, inlined
-from binperc.solvers.local_search.columns import TIE, ScaledColumns
+from binperc.operators.columns import TIE
 from binperc.solvers.run import Run
+from binperc.support.arrays import Floats
+from binperc.support.compiled import compiled_sums, inlined
+from binperc.support.streams import Singles
 
 _CANDIDATES = 512  # more reach no further
 _PENALTY_MEMORY = 0.99
@@ -24,10 +25,10 @@ _MOST_FLIPS_AT_A_TIME = 250
 _NARROW_GAP, _FLIPS_AT_A_NARROW_GAP = 4.0, 20  # sums soon jump a gap of under four typical flips between intervals
 
 
-class Rules(NamedTuple):
+class FlipRules(NamedTuple):
     """How flips are chosen. The defaults are for meeting every interval."""
 
-    trust: float = 2.5  # what a flip against a field of 1 costs in the score
+    trust: float = 2.5  # what a flip against a certainty of 1 costs in the score
     cushion: float = 2.0  # the score pushes rows this many typical flips inside
     penalty_gain: float = 0.1  # a row that stays violated comes to weigh as much as eleven
     longest_ban: int = 3  # a flipped weight stays for 1 to this many steps; a fixed number would allow cycles
@@ -71,35 +72,33 @@ class Batch(NamedTuple):
 
 
 class Tabu:
-    """Starts from sgn(fields), which it has verified, and makes up to `flips` flips in batches.
+    """Starts from the decision's weights, which it has verified, and makes up to `flips` flips in batches.
 
-    A weight whose field is infinite never flips.
     If it `minds_gaps`, batches are short where a row's nearest interval soon changes. That is slower.
     """
 
     def __init__(
         self,
         run: Run,
-        fields: Floats,
+        decision: Decision,
         flips: int,
-        rules: Rules,
+        rules: FlipRules,
         *,
         minds_gaps: bool = False,
         apart: Apart | None = None,
     ) -> None:
-        self._run, self._rules, self._start = run, rules, signs(fields)
-        count = min(np.count_nonzero(np.isfinite(fields)), _CANDIDATES)
-        self._candidates = np.sort(np.argsort(np.abs(fields), kind="stable")[:count])
-        columns = ScaledColumns(run.instance.p, self._candidates)
-        sums = run.checkpoint(self._start, columns.fill)
+        self._run, self._rules, (self._start, certainties), n = run, rules, decision, run.instance.n
+        count = min(np.count_nonzero(np.isfinite(certainties)), _CANDIDATES)
+        self._candidates = np.sort(np.argsort(certainties, kind="stable")[:count])
+        (_, sums, _), columns = run.checkpoint_with_columns(self._start, self._candidates)
         self._by_row, self.flip_size = columns.by_row, columns.flip_size
         self._row_sizes, self._more_ends = self.flip_size, np.empty((2, 0))
         if apart is not None:  # its sum is w·other = N − 2·differences, which a flip moves by 2
             self._by_row = np.vstack([self._by_row, apart.other[self._candidates]], dtype=np.float32)
             sums, self._row_sizes = np.append(sums, apart.other @ self._start), np.append(self.flip_size, 2.0)
-            self._more_ends = len(fields) - 2 * np.array([[apart.differences[-1] + 0.5], [apart.differences[0] - 0.5]])
+            self._more_ends = n - 2 * np.array([[apart.differences[-1] + 0.5], [apart.differences[0] - 0.5]])
         self._by_column = np.empty(self._by_row.shape[::-1], np.float32)
-        self._preferences = (rules.trust * fields[self._candidates]).astype(np.float32)
+        self._preferences = (rules.trust * (self._start * certainties)[self._candidates]).astype(np.float32)
         weights = self._start[self._candidates].astype(np.float32)
         barred_until = np.zeros(len(weights), np.int64)
         self._state = _State(sums / self._row_sizes, np.ones(len(sums)), weights, barred_until, weights.copy())
@@ -114,13 +113,13 @@ class Tabu:
 
     @property
     def may_go_on(self) -> bool:
-        return self.step < self._flips and not self._run.is_out_of_time
+        return self.step < self._flips and not self._run.clock.has_run_out
 
     def finish(self, best: Batch | None) -> None:
         """Hand the best weights to the run, before the clock can end it."""
         if best is not None:
             self._run.checkpoint(best.weights)
-        self._run.check_time()
+        self._run.clock.check()
 
     @property
     def sums(self) -> Floats:
@@ -154,7 +153,7 @@ class Tabu:
 @compiled_sums
 def _flip(
     state: _State,
-    rules: Rules,
+    rules: FlipRules,
     rows: _Rows,
     preferences: Singles,
     first_step: int,
@@ -212,7 +211,9 @@ def _flip(
 
 
 @inlined
-def _term(state: _State, rules: Rules, rows: _Rows, row: int, counts: bool) -> tuple[Singles, np.float32, np.float32]:
+def _term(
+    state: _State, rules: FlipRules, rows: _Rows, row: int, counts: bool
+) -> tuple[Singles, np.float32, np.float32]:
     """(x, a, b): after a flip of weight k, the row adds max(a − b·w_k·x_k, 0)² to the score."""
     below, above = rows.low[row] - state.sums[row], state.sums[row] - rows.high[row]
     root = math.sqrt(rows.prices[row] * state.penalties[row]) if counts else 0.0
@@ -222,7 +223,7 @@ def _term(state: _State, rules: Rules, rows: _Rows, row: int, counts: bool) -> t
 
 @inlined
 def _add_scores(
-    state: _State, rules: Rules, rows: _Rows, near_rows: NDArray[np.uint32], near_count: int, scores: Singles
+    state: _State, rules: FlipRules, rows: _Rows, near_rows: NDArray[np.uint32], near_count: int, scores: Singles
 ) -> None:
     """Four rows at a time, so that the scores are read and written less often."""
     weights, zero, last = state.weights, np.float32(0), near_count - 1

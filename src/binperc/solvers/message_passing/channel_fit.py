@@ -9,7 +9,7 @@ from binperc.model.activations import allowed_set
 from binperc.model.channel import Channel
 from binperc.model.instance import Instance
 from binperc.model.kernel import kernel
-from binperc.model.support.arrays import Floats
+from binperc.support.arrays import Floats
 
 LEAST_NOISE, _MOST_NOISE = 1e-6, 0.49  # at 0 one flipped label would be impossible, and at ½ labels say nothing
 # While the fields are unknown, the labels say little about the channel. A weak Gaussian prior then keeps it near no

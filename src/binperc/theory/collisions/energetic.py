@@ -12,7 +12,7 @@ import numpy as np
 from scipy.special import erf
 
 from binperc.model.allowed import AllowedSet
-from binperc.model.support.arrays import Floats
+from binperc.support.arrays import Floats
 from binperc.theory.numerics.quadrature import Grid, Rule, gaussian_masses, on_panels, single_node, too_fine
 from binperc.theory.numerics.smoothing import smoothing_weights
 

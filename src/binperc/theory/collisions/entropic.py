@@ -13,7 +13,7 @@ import numpy as np
 from scipy.special import gammaln
 
 from binperc.errors import ConvergenceError
-from binperc.model.support.arrays import Floats
+from binperc.support.arrays import Floats
 from binperc.theory.numerics.descent import Ending, descend
 
 _TOLERANCE = 1e-11

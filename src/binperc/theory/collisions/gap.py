@@ -16,9 +16,9 @@ from scipy.special import expit
 from binperc.errors import ConvergenceError, OutOfRangeError
 from binperc.model.activations import Activation, allowed_set
 from binperc.model.allowed import AllowedSet
-from binperc.model.support import checks
-from binperc.model.support.arrays import Floats
 from binperc.results.estimate import ANY_LABELS, Estimate, Standing
+from binperc.support import checks
+from binperc.support.arrays import Floats
 from binperc.theory.collisions.energetic import Field, log_all_agree
 from binperc.theory.collisions.entropic import pairs_entropy
 from binperc.theory.collisions.threshold import collision_problem

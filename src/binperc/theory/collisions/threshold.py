@@ -15,8 +15,8 @@ from binperc.model.activations import Activation, allowed_set
 from binperc.model.allowed import AllowedSet
 from binperc.model.collisions import checked_overlap
 from binperc.model.kernel import kernel
-from binperc.model.support.arrays import Floats
 from binperc.results.estimate import ANY_LABELS, Estimate, Standing
+from binperc.support.arrays import Floats
 from binperc.theory.numerics.error import refinement_error
 from binperc.theory.numerics.minima import Minimum, dips, minimum_at_dip
 from binperc.theory.numerics.quadrature import FINE, STANDARD, Grid, Rule, gaussian_masses, on_panels, single_node

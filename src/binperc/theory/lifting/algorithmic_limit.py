@@ -6,8 +6,8 @@ import numpy as np
 
 from binperc.errors import ConvergenceError, OutOfRangeError
 from binperc.model.activations import Activation
-from binperc.model.support.progress import Progress, no_progress
 from binperc.results.estimate import Estimate, Standing
+from binperc.support.progress import Progress, no_progress
 from binperc.theory.lifting import starts
 from binperc.theory.lifting.extrapolation import after_doublings
 from binperc.theory.lifting.parametric import Climb

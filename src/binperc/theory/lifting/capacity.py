@@ -7,8 +7,8 @@ from typing import Any
 
 from binperc.errors import ConvergenceError, OutOfRangeError
 from binperc.model.activations import Activation
-from binperc.model.support import checks
 from binperc.results.estimate import Estimate, Standing
+from binperc.support import checks
 from binperc.theory.lifting import spherical
 from binperc.theory.lifting.collapse import lowest_alpha
 from binperc.theory.lifting.half_line import margin_of

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from binperc.errors import ConvergenceError, OutOfRangeError
-from binperc.model.support.arrays import Floats
+from binperc.support.arrays import Floats
 from binperc.theory.numerics.descent import descend
 from binperc.theory.numerics.quadrature import STANDARD
 from binperc.theory.replica.constraints import Constraints

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from binperc.errors import ConvergenceError
-from binperc.model.support.arrays import Floats
+from binperc.support.arrays import Floats
 from binperc.theory.numerics.minima import lowest_dip
 from binperc.theory.numerics.roots import find_root
 

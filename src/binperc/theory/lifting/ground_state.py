@@ -15,8 +15,8 @@ from scipy.special import log_ndtr
 
 from binperc.errors import ConvergenceError, OutOfRangeError
 from binperc.model.activations import Activation
-from binperc.model.support import checks
 from binperc.results.estimate import Estimate, Standing
+from binperc.support import checks
 from binperc.theory.lifting.half_line import averaged, field_grid, margin_of
 from binperc.theory.lifting.levels import checked_level, level_name
 from binperc.theory.numerics.minima import lowest_dip

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import erfcx, log_ndtr
 
 from binperc.errors import UnsupportedError
-from binperc.model.support.arrays import Floats
+from binperc.support.arrays import Floats
 from binperc.theory.numerics.quadrature import GAUSSIAN_PANEL, Grid, Rule, around, gaussian_masses, single_node
 from binperc.theory.replica.constraints import Constraints
 

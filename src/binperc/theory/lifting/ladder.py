@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 
 from binperc.errors import ConvergenceError, OutOfRangeError
 from binperc.model.activations import Activation
-from binperc.model.support import checks
-from binperc.model.support.progress import Progress, no_progress
 from binperc.results.estimate import Estimate, Standing, for_labels, six_decimals
+from binperc.support import checks
+from binperc.support.progress import Progress, no_progress
 from binperc.theory.lifting.extrapolation import FEWEST_LEVELS, from_every_level
 from binperc.theory.lifting.parametric import Climb
 from binperc.theory.numerics.error import refinement_error

@@ -1,7 +1,7 @@
 """Naming a level of lifted duality."""
 
 from binperc.errors import OutOfRangeError
-from binperc.model.support import checks
+from binperc.support import checks
 
 
 def checked_level(level: int, partial: bool, highest: int, why: str) -> tuple[int, bool]:

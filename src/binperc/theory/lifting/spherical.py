@@ -12,7 +12,7 @@ import numpy as np
 
 from binperc.errors import ConvergenceError
 from binperc.model.kernel import Kernel
-from binperc.model.support.arrays import Floats
+from binperc.support.arrays import Floats
 from binperc.theory.lifting.half_line import field_grid, softened
 from binperc.theory.numerics.descent import Ending, descend
 from binperc.theory.numerics.differenced import Differenced

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from binperc.model.support.arrays import Booleans
+from binperc.support.arrays import Booleans
 from binperc.theory.numerics.quadrature import ROUGH
 from binperc.theory.replica.minimum import Start
 from binperc.theory.replica.saddle import Problem, Saddle, evaluate

@@ -13,7 +13,7 @@ from typing import Generic, NamedTuple, Protocol, Self, TypeVar
 import numpy as np
 
 from binperc.errors import ConvergenceError, OutOfRangeError
-from binperc.model.support.arrays import Floats
+from binperc.support.arrays import Floats
 
 NUDGE = 1e-5  # of an unknown, to difference the gradient
 _LONGEST_STEP = 0.4  # in any unknown; they are logarithms of order 1

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from binperc.model.support.arrays import Floats
+from binperc.support.arrays import Floats
 
 _STEP = 1e-3  # a central difference is then good to 1e-7, and its rounding is too small to spoil a Hessian
 

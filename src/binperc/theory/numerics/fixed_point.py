@@ -12,7 +12,7 @@ from typing import TypeVar
 import numpy as np
 
 from binperc.errors import ConvergenceError, OutOfRangeError
-from binperc.model.support.arrays import Floats
+from binperc.support.arrays import Floats
 
 _Result = TypeVar("_Result")
 _Update = Callable[[Floats], tuple[Floats, _Result]]

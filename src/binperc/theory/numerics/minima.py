@@ -7,7 +7,7 @@ from typing import NamedTuple
 from scipy.optimize import minimize_scalar
 
 from binperc.errors import BinpercError, ConvergenceError
-from binperc.model.support.arrays import Floats
+from binperc.support.arrays import Floats
 
 _TOLERANCE = 1e-8  # on the place; the value is then good to rounding
 _PROBE = 1e-3  # of the bracket: how far to either side the result is tested

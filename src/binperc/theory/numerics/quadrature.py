@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from binperc.errors import OutOfRangeError
-from binperc.model.support.arrays import Booleans, Floats
+from binperc.support.arrays import Booleans, Floats
 
 GAUSSIAN_PANEL = 4.0  # standard deviations of a Gaussian factor that one panel may span
 _MOST_PANELS = 40_000  # beyond it one integral takes seconds

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.polynomial.legendre import leggauss, legvander
 
-from binperc.model.support.arrays import Floats
+from binperc.support.arrays import Floats
 from binperc.theory.numerics.quadrature import Rule
 
 _NODES, _WEIGHTS = leggauss(24)  # enough for a whole Gaussian within one panel

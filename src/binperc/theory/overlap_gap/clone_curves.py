@@ -10,9 +10,9 @@ from scipy.special import entr
 
 from binperc.errors import ConvergenceError, OutOfRangeError
 from binperc.model.activations import Activation
-from binperc.model.support import checks
 from binperc.results.curve import Curve, Sample, sampled
 from binperc.results.estimate import Standing
+from binperc.support import checks
 from binperc.theory.numerics.quadrature import FINE, STANDARD, Rule
 from binperc.theory.numerics.roots import Root, find_root
 from binperc.theory.overlap_gap.clones import (

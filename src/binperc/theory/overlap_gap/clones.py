@@ -11,8 +11,8 @@ import numpy as np
 
 from binperc.errors import ConvergenceError, UnsupportedError
 from binperc.model.activations import Activation
-from binperc.model.support import checks
 from binperc.results.estimate import Standing
+from binperc.support import checks
 from binperc.theory.numerics.quadrature import ROUGH, STANDARD, Rule
 from binperc.theory.numerics.roots import find_root
 from binperc.theory.planted.teacher import terms_at_teacher_threshold

@@ -9,8 +9,8 @@ from scipy.special import lambertw
 from binperc.errors import ConvergenceError, OutOfRangeError, UnsupportedError
 from binperc.model import spec
 from binperc.model.activations import Activation, SquareWave
-from binperc.model.support import checks
 from binperc.results.estimate import Estimate, Standing
+from binperc.support import checks
 from binperc.theory.numerics.minima import integer_minimum
 from binperc.theory.numerics.roots import find_root
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from binperc.errors import InputError
 from binperc.model.instance import Instance, require_instance
-from binperc.model.support.threads import row_blocks
+from binperc.support.threads import row_blocks
 from binperc.theory.planted.hermite import hermite_coefficients
 
 if TYPE_CHECKING:

@@ -11,10 +11,10 @@ from numpy.typing import ArrayLike
 
 from binperc.errors import ConvergenceError, OutOfRangeError
 from binperc.model.activations import Activation
-from binperc.model.support import checks
-from binperc.model.support.arrays import Floats
 from binperc.results.curve import Curve, Sample, sampled
 from binperc.results.estimate import Standing
+from binperc.support import checks
+from binperc.support.arrays import Floats
 from binperc.theory.numerics.minima import dips, minimum_at_dip
 from binperc.theory.numerics.quadrature import FINE, STANDARD, Rule
 from binperc.theory.numerics.roots import find_root

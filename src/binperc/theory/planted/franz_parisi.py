@@ -17,9 +17,9 @@ from numpy.typing import ArrayLike
 from binperc.errors import ConvergenceError, InputError, OutOfRangeError
 from binperc.model.activations import Activation
 from binperc.model.kernel import kernel, log_probability
-from binperc.model.support import checks
 from binperc.results.curve import Curve
 from binperc.results.estimate import Estimate, Standing
+from binperc.support import checks
 from binperc.theory.numerics.error import absolute_error
 from binperc.theory.numerics.quadrature import FINE, Rule, around_each
 from binperc.theory.numerics.roots import find_root

@@ -15,10 +15,10 @@ from binperc.errors import ConvergenceError
 from binperc.model.activations import Activation, allowed_set
 from binperc.model.allowed import AllowedSet
 from binperc.model.kernel import kernel
-from binperc.model.support import checks
-from binperc.model.support.arrays import Floats
 from binperc.results.curve import Curve
 from binperc.results.estimate import Estimate, Standing
+from binperc.support import checks
+from binperc.support.arrays import Floats
 from binperc.theory.numerics.error import absolute_error
 from binperc.theory.numerics.quadrature import FINE, STANDARD, Grid, Rule, around_each, gaussian_masses, single_node
 from binperc.theory.numerics.roots import find_root

@@ -7,8 +7,8 @@ import numpy as np
 
 from binperc.errors import ConvergenceError, OutOfRangeError
 from binperc.model.activations import Activation
-from binperc.model.support import checks
 from binperc.results.estimate import Estimate, Standing
+from binperc.support import checks
 from binperc.theory.numerics.error import refinement_error
 from binperc.theory.numerics.minima import dips, minimum_at_dip
 from binperc.theory.numerics.quadrature import FINE, ROUGH, STANDARD, Rule

@@ -9,7 +9,7 @@ import numpy as np
 
 from binperc.model.allowed import AllowedSet
 from binperc.model.kernel import kernel
-from binperc.model.support.arrays import Floats
+from binperc.support.arrays import Floats
 from binperc.theory.numerics.quadrature import Grid, Rule, gaussian_masses, log_gaussian, too_fine
 from binperc.theory.replica.constraints import Constraints
 from binperc.theory.replica.field_grids import field_grids

@@ -12,7 +12,7 @@ import numpy as np
 from scipy.special import expit
 
 from binperc.model.kernel import Kernel
-from binperc.model.support.arrays import Floats
+from binperc.support.arrays import Floats
 from binperc.theory.numerics.quadrature import GAUSSIAN_PANEL, Grid, Rule, doubling, on_panels
 from binperc.theory.replica.overlaps import Overlaps
 from binperc.theory.replica.recursion import Recursion

@@ -12,7 +12,7 @@ import numpy as np
 
 from binperc.model.allowed import AllowedSet
 from binperc.model.channel import HARD, Channel
-from binperc.model.support.arrays import Floats
+from binperc.support.arrays import Floats
 from binperc.theory.numerics.quadrature import GAUSSIAN_PANEL, Grid, Rule, doubling, on_panels, single_node
 
 _EDGE_PANEL = 2.5  # widths

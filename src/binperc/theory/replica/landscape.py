@@ -10,7 +10,7 @@ from functools import cached_property
 
 import numpy as np
 
-from binperc.model.support.arrays import Floats
+from binperc.support.arrays import Floats
 from binperc.theory.numerics.descent import NUDGE
 from binperc.theory.numerics.quadrature import ROUGH, Rule
 from binperc.theory.replica.entropic import entropic_term

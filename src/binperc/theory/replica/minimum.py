@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from binperc.errors import ConvergenceError, OutOfRangeError
-from binperc.model.support.arrays import Floats
+from binperc.support.arrays import Floats
 from binperc.theory.numerics.descent import Descent, Ending, descend
 from binperc.theory.numerics.quadrature import ROUGH, STANDARD, Rule
 from binperc.theory.replica.landscape import Landscape, unknowns_of

@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from binperc.errors import InputError
-from binperc.model.support import checks
-from binperc.model.support.arrays import read_only
 from binperc.results.curve import Curve
 from binperc.results.estimate import Estimate
+from binperc.support import checks
+from binperc.support.arrays import read_only
 
 _SYMBOLS = {"alpha": "α =", "distance": "distance"}
 

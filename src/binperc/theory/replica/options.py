@@ -1,6 +1,6 @@
 """Arguments that the theory's calls share."""
 
-from binperc.model.support import checks
+from binperc.support import checks
 
 LARGEST_ALPHA = 1e12  # far past any threshold in range, and α·G_E can't overflow
 

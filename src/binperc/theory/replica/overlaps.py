@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from binperc.model.support.arrays import Floats
+from binperc.support.arrays import Floats
 
 
 class Overlaps(NamedTuple):

@@ -13,7 +13,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from binperc.model.kernel import Kernel
-from binperc.model.support.arrays import Floats
+from binperc.support.arrays import Floats
 from binperc.theory.numerics.quadrature import Grid, log_gaussian, too_fine
 
 _MOST_PAIRS = 6_000_000  # of an outer and an inner node: 50 MB a level

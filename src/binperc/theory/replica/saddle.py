@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from binperc.errors import ConvergenceError
-from binperc.model.support.arrays import Floats
+from binperc.support.arrays import Floats
 from binperc.theory.numerics.fixed_point import fixed_point
 from binperc.theory.numerics.quadrature import FINE, Rule
 from binperc.theory.replica.constraints import Constraints

@@ -6,9 +6,9 @@ import math
 from numpy.typing import ArrayLike
 
 from binperc.model.activations import Activation
-from binperc.model.support import checks
 from binperc.results.curve import Curve, Sample, sampled
 from binperc.results.estimate import Standing
+from binperc.support import checks
 from binperc.theory.numerics.quadrature import FINE, STANDARD, Rule
 from binperc.theory.planted.teacher import planted_extremes, planted_standing, planted_terms
 from binperc.theory.replica import constraints as problems
