@@ -25,7 +25,7 @@ from .model.activations import (
     UFunction,
 )
 from .model.collisions import verify_collision
-from .model.ensembles import random_instance
+from .model.drawing import random_instance
 from .model.instance import Instance
 from .model.spec import activation
 from .model.verifier import Verdict, margins, verify

@@ -6,7 +6,7 @@ from scipy import io, sparse
 
 import binperc as bp
 from binperc.files.paths import writing
-from binperc.model import ensembles
+from binperc.model import drawing
 from tests.helpers import DATA, assert_same
 
 X = np.random.default_rng(0).normal(size=(6, 4))
@@ -83,7 +83,7 @@ def test_format_1_still_opens(name):
 
 
 def test_a_large_drawn_instance_is_stored_as_its_seed(monkeypatch):
-    monkeypatch.setattr(ensembles, "_MOST_STORED_ENTRIES", 0)
+    monkeypatch.setattr(drawing, "_MOST_STORED_ENTRIES", 0)
     instance = bp.random_instance("sign", n=300, alpha=0.5, seed=2**70)
     bp.save_instance(instance, "a.npz")
     assert Path("a.npz").stat().st_size < 10_000

@@ -6,7 +6,7 @@ import pytest
 from scipy import sparse, stats
 
 import binperc as bp
-from binperc.model import ensembles
+from binperc.model import drawing
 from binperc.model.instance import patterns_of
 from binperc.operators.properties import matrix_properties
 
@@ -36,7 +36,7 @@ def test_a_larger_alpha_extends_a_smaller_one(planted):
 
 def test_redrawn_rows_are_the_stored_ones(monkeypatch):
     stored = bp.random_instance("sign", n=1301, alpha=0.5, seed=1)
-    monkeypatch.setattr(ensembles, "_MOST_STORED_ENTRIES", 0)
+    monkeypatch.setattr(drawing, "_MOST_STORED_ENTRIES", 0)
     redrawn = bp.random_instance("sign", n=1301, alpha=0.5, seed=1)
     assert np.array_equal(stored.patterns, redrawn.patterns)
     assert np.array_equal(bp.solve(stored).weights, bp.solve(redrawn).weights)

@@ -8,7 +8,7 @@ import pytest
 from scipy.special import ndtr
 
 import binperc as bp
-from binperc.model import ensembles
+from binperc.model import drawing
 from binperc.model.generalization import measured_generalization_error
 
 DATA = Path(__file__).parents[1] / "data"
@@ -62,7 +62,7 @@ def test_a_solver_function_sees_no_noise():
 @pytest.mark.parametrize("as_a_seed", [False, True])
 def test_files_keep_the_noise(as_a_seed, monkeypatch):
     if as_a_seed:
-        monkeypatch.setattr(ensembles, "_MOST_STORED_ENTRIES", 0)
+        monkeypatch.setattr(drawing, "_MOST_STORED_ENTRIES", 0)
     for noises, version in ((0.1, 0.0), 2), ((0.0, 0.5), 2), ((0.0, 0.0), 1):
         instance = planted(noise=noises[0], field_noise=noises[1])
         bp.save_instance(instance, "a.npz")

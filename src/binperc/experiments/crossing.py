@@ -76,7 +76,8 @@ def _from_the_split(won: Floats, tried: Floats) -> Indices:
     A monotone fit is the slope of their least concave majorant, so it is above ½ at the points before the k at which
     won − tried/2 is largest. This counts k from there.
     """
-    return np.arange(won.shape[1]) - np.argmax(won - tried / 2, axis=1, keepdims=True)
+    places: Indices = np.arange(won.shape[1]) - np.argmax(won - tried / 2, axis=1, keepdims=True)
+    return places
 
 
 def _earliest_places(won: Floats, tried: Floats) -> Floats:

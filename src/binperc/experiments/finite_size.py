@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 
 from binperc.errors import OutOfRangeError, TooLargeError
-from binperc.model import spec
 from binperc.model.activations import Activation, satisfied
-from binperc.model.ensembles import checked_recipe, draw, warn_of_ties
-from binperc.model.instance import Instance, Recipe
+from binperc.model.drawing import draw, warn_of_ties
+from binperc.model.ensemble import Ensemble, Recipe
+from binperc.model.instance import Instance
 from binperc.model.ties import field_rounding
 from binperc.solvers.exact.enumeration import list_solutions
 from binperc.solvers.exact.sieve import Sieve
@@ -47,23 +47,21 @@ def finite_size_capacity(
     >>> bp.finite_size_capacity("sign", n=[9, 11], samples=5)["predicted"].round(3).tolist()
     [0.833, 0.833]
     """
-    activation, samples = spec.activation(activation), checks.integer("samples", samples, low=2, high=_MOST_SAMPLES)
+    ensemble = Ensemble.checked(activation, labels=labels, patterns=patterns)
+    seed, samples = checks.integer("seed", seed), checks.integer("samples", samples, low=2, high=_MOST_SAMPLES)
     sizes = [checks.integer("n", size, low=1) for size in checks.points("n", n, low=1, high=62).tolist()]
-    recipe = checked_recipe(activation, seed, False, patterns, labels)
     annealed = capacity(activation, method="annealed", labels=labels).value
     if annealed > _LARGEST_CAPACITY:
         raise OutOfRangeError(f"the capacity is above {_LARGEST_CAPACITY}: move the edges towards 0")
     if not checks.flag("force", force):
-        _require_time(activation, sizes, samples, recipe, annealed)
+        _require_time(Recipe(ensemble, seed), sizes, samples, annealed)
     predicted = capacity(activation, method="rs", labels=labels).value
     rows = []
     for place, size in enumerate(sorted(sizes)):
-        if recipe.patterns == "binary":
-            warn_of_ties(activation, size, recipe.labels)
+        warn_of_ties(ensemble, size)
         values = np.empty(samples)
         for k in range(samples):
-            sample = Recipe(recipe.seed + k, recipe.patterns, recipe.labels)
-            values[k] = (_most_rows(activation, size, sample, annealed, force) + 0.5) / size
+            values[k] = (_most_rows(Recipe(ensemble, seed + k), size, annealed, force) + 0.5) / size
             if progress is not None:
                 progress(place * samples + k + 1, len(sizes) * samples)
         rows.append((size, samples, values.mean(), values.std(ddof=1) / math.sqrt(samples), predicted))
@@ -74,11 +72,11 @@ def _first_rows(n: int, annealed: float) -> int:
     return max(round(annealed * (n - _LISTED_BITS)), 0)
 
 
-def _require_time(activation: Activation, sizes: list[int], samples: int, recipe: Recipe, annealed: float) -> None:
+def _require_time(recipe: Recipe, sizes: list[int], samples: int, annealed: float) -> None:
     seconds_per_sample = 0.0
     for n, repeats in Counter(sizes).items():
         p = _first_rows(n, annealed)
-        search = Sieve(draw(activation, n, p, recipe, 1)).seconds if p else 0.0
+        search = Sieve(draw(recipe, n, p, 1)).seconds if p else 0.0
         seconds_per_sample += repeats * (_SECONDS_PER_SAMPLE + search)
     if (seconds := samples * seconds_per_sample) > _LONGEST_SECONDS:
         hours = seconds / 3600
@@ -89,11 +87,11 @@ def _require_time(activation: Activation, sizes: list[int], samples: int, recipe
         )
 
 
-def _most_rows(activation: Activation, n: int, recipe: Recipe, annealed: float, force: bool) -> int:
+def _most_rows(recipe: Recipe, n: int, annealed: float, force: bool) -> int:
     """A larger instance extends a smaller one, so the solutions are listed once and then struck off."""
 
     def instance(p: int) -> Instance:
-        return draw(activation, n, p, recipe, 1)
+        return draw(recipe, n, p, 1)
 
     p = _first_rows(n, annealed)
     while not len(solutions := list_solutions(instance(p), force=force)):
@@ -101,7 +99,7 @@ def _most_rows(activation: Activation, n: int, recipe: Recipe, annealed: float, 
     for _ in range(_MOST_DOUBLINGS):
         larger = instance(2 * p + 8)
         fields = solutions @ larger.rows(p, larger.p).T / math.sqrt(n)  # exact: the entries have few bits
-        holds = satisfied(activation, fields, larger.labels[p:], field_rounding(fields))
+        holds = satisfied(larger.activation, fields, larger.labels[p:], field_rounding(fields))
         survived = np.logical_and.accumulate(holds, axis=1)
         if not survived[:, -1].any():
             return p + int(survived.sum(axis=1).max())

@@ -11,12 +11,10 @@ from binperc.errors import InputError
 from binperc.experiments.identity.description import Description
 from binperc.experiments.identity.revision import digest
 from binperc.experiments.identity.users_code import what_and_where
-from binperc.model.activations import Activation
-from binperc.model.ensembles import noisy_teacher_labels
-from binperc.model.instance import Instance, Recipe
+from binperc.model.drawing import draw_labels, draw_teacher, noisy_teacher_labels
+from binperc.model.ensemble import Recipe
+from binperc.model.instance import Instance
 from binperc.model.verifier import verify
-from binperc.support import streams
-from binperc.support.arrays import Floats
 
 PatternFunction = Callable[..., Any]
 
@@ -47,31 +45,27 @@ def stored_name(description: Description) -> str:
     return f"{description.name}@{digest((description.settings, description.revision))[:8]}"
 
 
-def draw_own(function: PatternFunction, activation: Activation, n: int, p: int, recipe: Recipe) -> Instance:
+def draw_own(function: PatternFunction, recipe: Recipe, n: int, p: int) -> Instance:
     """The labels, or the teacher, are those of `random_instance` with this recipe.
 
     A fault here is not the solver's failure, so it stops the sweep instead of becoming a row.
     """
-    seed, labels = recipe.seed, recipe.labels
+    (ensemble, seed), activation = recipe, recipe.ensemble.activation
     call = f"patterns(n={n}, p={p}, seed={seed})"
     try:
         matrix = function(n, p, seed=seed)
     except (Exception, SystemExit) as error:
         raise InputError(f"{call} raised {what_and_where(error)}") from error
 
-    def random_signs(purpose: str, count: int) -> Floats:
-        return streams.random_signs(streams.stream_key(seed, purpose, n), count)
-
     try:
         if (shape := np.shape(matrix)) != (p, n):
             raise InputError(f"expected {p} rows of {n} numbers, a pattern a row, not shape {shape}")
-        signs = random_signs("labels", p) if labels == "random" else np.ones(p)
-        instance = Instance(patterns=matrix, labels=signs, activation=activation)
+        instance = Instance(patterns=matrix, labels=draw_labels(recipe, n, p), activation=activation)
     except ValueError as error:
         raise InputError(f"{call}: {error}") from None
-    if labels != "planted":
+    if not ensemble.planted:
         return instance
-    teacher = random_signs("teacher", n)
+    teacher = draw_teacher(recipe, n)
     fields = instance.fields(teacher)
     signs = np.where(activation.allows(fields, instance.labels), 1.0, -1.0)
     del instance  # its copy of the matrix
@@ -81,8 +75,8 @@ def draw_own(function: PatternFunction, activation: Activation, n: int, p: int, 
             f"{call}: on {ties} rows the teacher's field lies on an edge of {activation}, so they have no label: "
             "change n, or add a little noise to the patterns"
         )
-    if not (recipe.noise or recipe.field_noise):
+    if not ensemble.is_noisy:
         return planted
     del planted
-    signs = noisy_teacher_labels(activation, fields, n, recipe)
+    signs = noisy_teacher_labels(recipe, fields, n)
     return Instance(patterns=matrix, labels=signs, activation=activation, teacher=teacher)

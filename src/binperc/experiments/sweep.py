@@ -26,7 +26,8 @@ from binperc.files.paths import FileName
 from binperc.model import spec
 from binperc.model.activations import Activation
 from binperc.model.collisions import checked_overlap
-from binperc.model.ensembles import checked_recipe, checked_size, warn_of_ties
+from binperc.model.drawing import checked_size, warn_of_ties
+from binperc.model.ensemble import Ensemble
 from binperc.solvers.collisions.objective import Collide
 from binperc.solvers.objectives.named import OBJECTIVES, usual_objective
 from binperc.solvers.run import Objective, Solver
@@ -172,9 +173,8 @@ def plan(
     points: dict[Task, Procedure] = {}
     kind = str(patterns) if ensemble is None else "gaussian"
     for act, size, flips, blur, bound in itertools.product(activations, sizes, noises, field_noises, overlaps):
-        recipe = checked_recipe(act, seed, planted, kind, labels, flips, blur)
-        if recipe.patterns == "binary":
-            warn_of_ties(act, checked_size(size, 0)[0], recipe.labels)
+        recipe = Ensemble.checked(act, planted=planted, labels=labels, patterns=kind, noise=flips, field_noise=blur)
+        warn_of_ties(recipe, checked_size(size, 0)[0])
         for density, (one, procedure) in itertools.product(alphas, procedures.items()):
             procedure.solver.check(sought := _objective(objective, bound, procedure.solver, bool(flips or blur)), act)
             columns, rows = checked_size(size, density)

@@ -16,11 +16,10 @@ from binperc.errors import BinpercError
 from binperc.experiments.identity.revision import built_in_revision
 from binperc.experiments.identity.users_code import what_and_where
 from binperc.experiments.own_patterns import PatternFunction, draw_own
-from binperc.model import spec
-from binperc.model.ensembles import draw, random_instance
+from binperc.model.drawing import draw, random_instance
+from binperc.model.ensemble import OPTIONS, Ensemble, Recipe
 from binperc.model.generalization import measured_generalization_error
-from binperc.model.instance import Instance, Recipe
-from binperc.operators.patterns import PatternKind
+from binperc.model.instance import Instance
 from binperc.solvers.collisions.find import find_collision
 from binperc.solvers.collisions.result import Collision
 from binperc.solvers.default import Cooling
@@ -189,11 +188,10 @@ def _received(job: Job) -> Procedure:
 
 
 def _instance(task: Task, own_patterns: PatternFunction | None) -> Instance:
-    activation = spec.activation(task.activation)
-    recipe = Recipe(task.seed, cast("PatternKind", task.patterns), task.labels, task.noise, task.field_noise)
-    if own_patterns is not None:
-        return draw_own(own_patterns, activation, task.n, task.p, recipe)
-    return draw(activation, task.n, task.p, recipe, 1)
+    options = {name: getattr(task, name) for name in OPTIONS}
+    kind = task.patterns if own_patterns is None else "gaussian"
+    recipe = Recipe(Ensemble.stored(task.activation, task.labels, kind, **options), task.seed)
+    return draw(recipe, task.n, task.p, 1) if own_patterns is None else draw_own(own_patterns, recipe, task.n, task.p)
 
 
 def timed_out(job: Job) -> Outcome:

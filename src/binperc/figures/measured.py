@@ -61,8 +61,8 @@ class Series(NamedTuple):
     def overlay(self, x: ArrayLike, y: ArrayLike, **style: Any) -> None:
         """Marks on some of the points."""
         if np.size(x):
-            style = self.style | {"ls": "", "zorder": 3} | style
-            self._shift(*self.axes.plot(x, y, **style))
+            marks: dict[str, Any] = self.style | {"ls": "", "zorder": 3} | style
+            self._shift(*self.axes.plot(x, y, **marks))
 
     def _arrows(self, x: Floats, y: Floats, direction: int) -> None:
         arrow = Path(_ARROW.vertices * np.array([1, direction]), _ARROW.codes)

@@ -45,7 +45,7 @@ def drawing(ax: Any = None) -> AbstractContextManager[Any]:
     """
     if ax is not None:
         return rc_context({"text.usetex": False})
-    kept = dict(rcParams.find_all(_KEPT))
+    kept: dict[Any, Any] = dict(rcParams.find_all(_KEPT))
     return matplotlib.style.context(["default", kept])
 
 

@@ -14,13 +14,14 @@ from binperc.errors import InputError
 from binperc.model import spec
 from binperc.model.activations import Activation
 from binperc.model.alphabet import BINARY, Alphabet
+from binperc.model.ensemble import Recipe
 from binperc.operators.moments import moments
 from binperc.operators.operator import Operator
-from binperc.operators.patterns import PatternKind, Patterns, StoredPatterns
+from binperc.operators.patterns import Patterns, StoredPatterns
 from binperc.operators.properties import MatrixProperties, matrix_properties
 from binperc.operators.rounding import most_sum_rounding
 from binperc.support import checks
-from binperc.support.arrays import Floats, Indices, read_only
+from binperc.support.arrays import Floats, Indices, Matrix, read_only
 from binperc.support.threads import row_blocks
 
 MOST_WEIGHTS = 10_000_000
@@ -28,17 +29,6 @@ MOST_ROWS = 100_000_000
 _LARGEST_ENTRY = 1e150  # squares and sums stay finite
 
 Rows = slice | list[int] | Indices
-
-
-@dataclass(frozen=True)
-class Recipe:
-    """The arguments from which `random_instance` drew an instance."""
-
-    seed: int
-    patterns: PatternKind
-    labels: str  # "random", "positive" or "planted"
-    noise: float = 0.0
-    field_noise: float = 0.0
 
 
 @dataclass(frozen=True)
@@ -87,16 +77,9 @@ class Instance:
         self._recipe = None
 
     @classmethod
-    def _drawn(
-        cls,
-        patterns: Patterns,
-        labels: Floats,
-        activation: Activation,
-        teacher: Floats | None,
-        recipe: Recipe,
-    ) -> Self:
+    def _drawn(cls, patterns: Patterns, labels: Floats, teacher: Floats | None, recipe: Recipe) -> Self:
         self = cls.__new__(cls)
-        self._patterns, self._labels, self._activation = patterns, read_only(labels), activation
+        self._patterns, self._labels, self._activation = patterns, read_only(labels), recipe.ensemble.activation
         self._offsets, self._teacher, self._recipe = None, teacher, recipe
         return self
 
@@ -135,12 +118,12 @@ class Instance:
     @property
     def noise(self) -> float:
         """The probability with which `random_instance` flipped each of the teacher's labels; else 0."""
-        return 0.0 if self._recipe is None else self._recipe.noise
+        return 0.0 if self._recipe is None else self._recipe.ensemble.noise
 
     @property
     def field_noise(self) -> float:
         """The standard deviation of the Gaussian that `random_instance` added to the teacher's fields; else 0."""
-        return 0.0 if self._recipe is None else self._recipe.field_noise
+        return 0.0 if self._recipe is None else self._recipe.ensemble.field_noise
 
     @property
     def patterns(self) -> Floats:
@@ -168,9 +151,9 @@ class Instance:
 
     def __repr__(self) -> str:
         planted = ", planted" if self._teacher is not None else ""
-        sizes = {"noise": self.noise, "field_noise": self.field_noise}
-        noises = "".join(f", {kind}={size:g}" for kind, size in sizes.items() if size)
-        return f"<Instance {self._activation}, n={self.n}, p={self.p}{planted}{noises}>"
+        options = {} if self._recipe is None else self._recipe.ensemble.options
+        shown = "".join(f", {name}={value:g}" for name, value in options.items())
+        return f"<Instance {self._activation}, n={self.n}, p={self.p}{planted}{shown}>"
 
 
 # What other packages may know of an instance beyond its public face. They are functions, so that users don't see them.
@@ -197,6 +180,18 @@ def alphabet_of(instance: Instance) -> Alphabet:
 
 def recipe_of(instance: Instance) -> Recipe | None:
     return instance._recipe
+
+
+def is_noisy(instance: Instance) -> bool:
+    """Whether it is known to have been drawn with noise."""
+    return instance._recipe is not None and instance._recipe.ensemble.is_noisy
+
+
+def entries_to_save(instance: Instance) -> Matrix | None:
+    """In their own precision. None if they are too many to keep in memory, and the recipe stands for them."""
+    if isinstance(instance._patterns, StoredPatterns):
+        return instance._patterns.matrix
+    return instance.patterns if instance._recipe is None else None
 
 
 def without_secrets(instance: Instance) -> Instance:

@@ -6,7 +6,7 @@ import warnings
 import numpy as np
 
 from binperc.model.activations import allowed_set
-from binperc.model.instance import Instance, alphabet_of
+from binperc.model.instance import Instance, alphabet_of, is_noisy
 from binperc.model.kernel import kernel
 from binperc.operators.properties import MatrixProperties
 from binperc.solvers.run import Run, Solver
@@ -41,7 +41,7 @@ def is_far_off(run: Run, solver: Solver, violations: int) -> bool:
 def after_a_failure(run: Run, solver: Solver, violations: int) -> str:
     """For a search for a solution that used its budget up. Empty if more of the same may well succeed."""
     instance = run.instance
-    if instance.noise or instance.field_noise:
+    if is_noisy(instance):
         return 'the labels are noisy, so even the teacher violates rows: use objective="teacher" and the default solver'
     is_overloaded = log_expected_solutions(instance, run.operator.properties) < 0
     if is_overloaded and instance.teacher is None:

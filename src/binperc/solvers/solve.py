@@ -4,7 +4,7 @@ import dataclasses
 
 from numpy.typing import ArrayLike
 
-from binperc.model.instance import Instance, require_instance
+from binperc.model.instance import Instance, is_noisy, require_instance
 from binperc.solvers.function import SolverFunction
 from binperc.solvers.objectives.named import as_objective, usual_objective
 from binperc.solvers.run import Objective, Solver
@@ -54,8 +54,7 @@ def solve(
     True
     """
     instance, solver = require_instance(instance), as_solver(solver)
-    is_noisy = bool(instance.noise or instance.field_noise)
-    objective = usual_objective(solver, is_noisy=is_noisy) if objective is None else as_objective(objective)
+    objective = usual_objective(solver, is_noisy=is_noisy(instance)) if objective is None else as_objective(objective)
     with open_run(
         instance,
         objective,

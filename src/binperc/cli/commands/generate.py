@@ -29,7 +29,7 @@ def generate(
     """
     from binperc.files.instances import save_instance
     from binperc.files.paths import require_replaceable
-    from binperc.model.ensembles import random_instance
+    from binperc.model.drawing import random_instance
 
     require_replaceable(out)
     instance = random_instance(

@@ -45,7 +45,7 @@ class Int8Passes:
     def _sum_over_rows(self, units: Floats, table: Table, messages: Messages) -> Floats:
         entry_unit = self._matrix.unit / math.sqrt(self._n)
         sums = self._matrix.walk(self._rounded, entry_unit * units, table, messages)
-        return sums * (entry_unit * table.largest / LARGEST_FACTOR)
+        return sums.astype(np.float64) * (entry_unit * table.largest / LARGEST_FACTOR)
 
 
 @compiled_sums

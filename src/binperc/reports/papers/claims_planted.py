@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from binperc.model.activations import Activation, ReversedWedge, Sign, SquareWave, Symmetric
-from binperc.model.ensembles import random_instance
+from binperc.model.drawing import random_instance
 from binperc.reports.papers.claim import Claims, Finding, decided, is_increasing, with_commas
 from binperc.reports.papers.wave_and_wedge import GAMMA_STAR, at_deltas, wave_gap
 from binperc.theory.planted.bias import teacher_bias

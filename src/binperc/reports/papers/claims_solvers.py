@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import erfcx
 
 from binperc.model.activations import ReversedWedge, SquareWave
-from binperc.model.ensembles import random_instance
+from binperc.model.drawing import random_instance
 from binperc.model.instance import Instance
 from binperc.reports.papers.claim import Claims, Finding, decided, undecided, with_commas
 from binperc.reports.papers.simulated_figures import rate_searches, wedge_recoveries

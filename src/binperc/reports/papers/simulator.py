@@ -11,7 +11,7 @@ from binperc.errors import BinpercError
 from binperc.experiments.pools import Pool
 from binperc.experiments.store import Store
 from binperc.experiments.sweep import Plan, execute, plan
-from binperc.model.ensembles import random_instance
+from binperc.model.drawing import random_instance
 from binperc.solvers.reinforced import RAMP
 from binperc.solvers.solve import solve
 from binperc.support.progress import ProgressByName

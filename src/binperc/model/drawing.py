@@ -9,12 +9,12 @@ import numpy as np
 from scipy.special import ndtri
 
 from binperc.errors import InputError, OutOfRangeError
-from binperc.model import spec, ties
-from binperc.model.activations import Activation, allowed_set, require_teacher, storage_labels
-from binperc.model.channel import HARD, noisy_labels
-from binperc.model.instance import MOST_ROWS, MOST_WEIGHTS, Instance, Recipe
+from binperc.model import ties
+from binperc.model.activations import Activation, allowed_set
+from binperc.model.ensemble import Ensemble, Recipe
+from binperc.model.instance import MOST_ROWS, MOST_WEIGHTS, Instance, patterns_of
 from binperc.operators.operator import Operator
-from binperc.operators.patterns import PATTERN_KINDS, DrawnPatterns, Patterns, exact_products
+from binperc.operators.patterns import DrawnPatterns, Patterns, exact_products
 from binperc.support import checks, streams
 from binperc.support.arrays import Floats, read_only
 from binperc.support.threads import Threads
@@ -50,35 +50,12 @@ def random_instance(
     >>> bp.random_instance("square-wave:1.5", n=100, alpha=0.5, planted=True)
     <Instance square-wave:delta=1.5, n=100, p=50, planted>
     """
-    activation = spec.activation(activation)
-    n, p = checked_size(n, alpha)
-    recipe = checked_recipe(activation, seed, planted, patterns, labels, noise, field_noise)
-    if recipe.patterns == "binary":
-        warn_of_ties(activation, n, recipe.labels)
-    return draw(activation, n, p, recipe, threads)
-
-
-def checked_recipe(
-    activation: Activation,
-    seed: int,
-    planted: bool,
-    patterns: str,
-    labels: str | None,
-    noise: float = 0.0,
-    field_noise: float = 0.0,
-) -> Recipe:
-    channel = noisy_labels(noise, field_noise)
-    if checks.flag("planted", planted):
-        require_teacher(activation, labels)
-    elif channel != HARD:
-        raise InputError("noise spoils a teacher's labels, so it needs a teacher: ask for a planted instance")
-    return Recipe(
-        seed=checks.integer("seed", seed),
-        patterns=checks.choice("patterns", patterns, PATTERN_KINDS),
-        labels="planted" if planted else storage_labels(activation, labels),
-        noise=float(noise),
-        field_noise=float(field_noise),
+    ensemble = Ensemble.checked(
+        activation, planted=planted, labels=labels, patterns=patterns, noise=noise, field_noise=field_noise
     )
+    n, p = checked_size(n, alpha)
+    warn_of_ties(ensemble, n)
+    return draw(Recipe(ensemble, checks.integer("seed", seed)), n, p, threads)
 
 
 def checked_size(n: int, alpha: float) -> tuple[int, int]:
@@ -89,20 +66,36 @@ def checked_size(n: int, alpha: float) -> tuple[int, int]:
     return n, checks.integer("alpha × n", p, high=MOST_ROWS)
 
 
-def draw(activation: Activation, n: int, p: int, recipe: Recipe, thread_limit: int | None) -> Instance:
-    def key(purpose: str) -> int:
-        return streams.stream_key(recipe.seed, purpose, n)
-
-    drawn = DrawnPatterns(np.full(p, key("patterns"), np.uint64), n, recipe.patterns)
-    teacher = None
-    if recipe.labels == "planted":
-        teacher = read_only(streams.random_signs(key("teacher"), n))
-        labels = noisy_teacher_labels(activation, _plant(activation, drawn, teacher, thread_limit), n, recipe)
+def draw(recipe: Recipe, n: int, p: int, thread_limit: int | None = None) -> Instance:
+    ensemble, seed = recipe
+    drawn = DrawnPatterns(np.full(p, streams.stream_key(seed, "patterns", n), np.uint64), n, ensemble.patterns)
+    teacher = draw_teacher(recipe, n) if ensemble.planted else None
+    if teacher is None:
+        labels = draw_labels(recipe, n, p)
     else:
-        labels = streams.random_signs(key("labels"), p) if recipe.labels == "random" else np.ones(p)
+        labels = noisy_teacher_labels(recipe, _plant(ensemble.activation, drawn, teacher, thread_limit), n)
     with Threads(thread_limit, p * n) as threads:
         patterns: Patterns = drawn.stored(threads) if p * n <= _MOST_STORED_ENTRIES else drawn
-    return Instance._drawn(patterns, labels, activation, teacher, recipe)
+    return Instance._drawn(patterns, labels, teacher, recipe)
+
+
+def as_drawn(instance: Instance, recipe: Recipe) -> Instance:
+    """The recipe's own instance if that is the same one. An edited instance must not pass as what a seed gives."""
+    if instance.offsets is not None:
+        return instance
+    twin, everything = draw(recipe, instance.n, instance.p), slice(0, instance.p)
+    parts = [(one.labels, one.teacher, patterns_of(one).rows(everything)) for one in (twin, instance)]
+    return twin if all(map(np.array_equal, *parts)) else instance
+
+
+def draw_teacher(recipe: Recipe, n: int) -> Floats:
+    return read_only(streams.random_signs(streams.stream_key(recipe.seed, "teacher", n), n))
+
+
+def draw_labels(recipe: Recipe, n: int, p: int) -> Floats:
+    """Of the storage problem."""
+    is_random = recipe.ensemble.labels == "random"
+    return streams.random_signs(streams.stream_key(recipe.seed, "labels", n), p) if is_random else np.ones(p)
 
 
 def _plant(activation: Activation, drawn: DrawnPatterns, teacher: Floats, threads: int | None) -> Floats:
@@ -114,7 +107,7 @@ def _plant(activation: Activation, drawn: DrawnPatterns, teacher: Floats, thread
         if not (tied := np.flatnonzero(_labels_of(activation, fields) == 0)).size:
             return fields
         drawn.keys[tied] = streams.stream_key(int(drawn.keys[tied[0]]), "redraw", attempt)
-        fields[tied] = np.concatenate([exact_products(operator.rows([row]), teacher) for row in tied]) / root_n
+        fields[tied] = np.concatenate([exact_products(operator.rows([row]), teacher) for row in tied.tolist()]) / root_n
     raise InputError(f"with n = {drawn.n} the teacher's fields all lie on edges of {activation}: change n")
 
 
@@ -123,7 +116,7 @@ def _labels_of(activation: Activation, fields: Floats) -> Floats:
     return np.select([allowed_set(activation, y).contains(fields) for y in (1, -1)], [1.0, -1.0])
 
 
-def noisy_teacher_labels(activation: Activation, fields: Floats, n: int, recipe: Recipe) -> Floats:
+def noisy_teacher_labels(recipe: Recipe, fields: Floats, n: int) -> Floats:
     """The labels for a teacher's fields, none of them a tie. More noise flips the same labels, and others too."""
 
     def normals(purpose: str) -> Floats:
@@ -131,19 +124,19 @@ def noisy_teacher_labels(activation: Activation, fields: Floats, n: int, recipe:
         streams.fill_rows(out, np.array([key], np.uint64), 0, gaussian=True)
         return out.ravel().astype(np.float64)
 
-    labels = _labels_of(activation, fields)
-    if recipe.field_noise:
-        shaken = _labels_of(activation, fields + recipe.field_noise * normals("field noise"))
+    ensemble = recipe.ensemble
+    labels = _labels_of(ensemble.activation, fields)
+    if ensemble.field_noise:
+        shaken = _labels_of(ensemble.activation, fields + ensemble.field_noise * normals("field noise"))
         labels = np.where(shaken == 0, labels, shaken)
-    if recipe.noise:
-        labels = np.where(normals("flips") < ndtri(recipe.noise), -labels, labels)
+    if ensemble.noise:
+        labels = np.where(normals("flips") < ndtri(ensemble.noise), -labels, labels)
     return labels
 
 
-def warn_of_ties(activation: Activation, n: int, labels: str | None = None) -> None:
-    """For patterns of ±1. `labels` are a recipe's, and by default the activation's usual ones."""
-    labels = labels or storage_labels(activation, None)
-    if not ties.ties_are_common(activation, n, labels):
+def warn_of_ties(ensemble: Ensemble, n: int) -> None:
+    activation, labels = ensemble.activation, ensemble.labels
+    if ensemble.patterns != "binary" or not ties.ties_are_common(activation, n, labels):
         return
     others = (size for size in range(n + 1, n + _SIZES_TRIED) if not ties.tie_rate(activation, size, labels))
     remedies = [f"to avoid ties, use another n, such as {size}" for size in itertools.islice(others, 1)]
