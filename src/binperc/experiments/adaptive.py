@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterable
 import numpy as np
 import pandas as pd
 
+from binperc.model.ensemble import PLANTED
+
 _FIRST_STEP = 1.2  # a factor in α
 _CLOSE_ENOUGH = 1.06  # about the width over which success falls, at N = 500
 
@@ -23,7 +25,7 @@ def refine(run_at: Callable[[list[float]], pd.DataFrame], alphas: Iterable[float
             x, above = rates.index.to_numpy(), rates.to_numpy() > 0.5
             between = np.flatnonzero(above[1:] != above[:-1])
             grid |= {_short((x[i] + x[i + 1]) / 2) for i in between if (x[i + 1] - x[i]) * rows["n"].iloc[0] > 2}
-            if (rows["labels"] != "planted").all():  # in storage, success must fall somewhere
+            if (rows["labels"] != PLANTED).all():  # in storage, success must fall somewhere
                 grid |= {_short(x[0] / 2)} if not above.any() else {_short(1.15 * x[-1])} if above[-1] else set()
     return run_at(sorted(grid))
 

@@ -9,9 +9,10 @@ import pandas as pd
 
 from binperc.experiments.task import UNSET
 from binperc.model import spec
+from binperc.model.ensemble import NUMERIC_OPTIONS
 from binperc.support import checks
 
-COLUMNS = ("alpha", "n", "noise", "field_noise", "overlap")
+COLUMNS = ("alpha", "n", *NUMERIC_OPTIONS, "overlap")
 _SYMBOLS = {"alpha": "α", "n": "N", "kappa": "κ", "delta": "δ", "gamma": "γ"}
 
 

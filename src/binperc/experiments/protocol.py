@@ -13,7 +13,8 @@ from scipy.special import chdtrc, ndtr, stdtrit
 from binperc.errors import BinpercError, ConvergenceError, InputError
 from binperc.experiments.censored import Regression, censored_regression, variance_inflation
 from binperc.experiments.statistics import SIGNIFICANCE, Mishaps, each_series, normal_quantile, series_columns
-from binperc.experiments.task import COLLISION
+from binperc.experiments.task import COLLISION, ensemble_of_run
+from binperc.model.ensemble import PLANTED
 from binperc.operators.patterns import PATTERN_KINDS
 from binperc.support import checks
 from binperc.support.arrays import Booleans, Floats
@@ -176,11 +177,11 @@ def _allowance(rows: pd.DataFrame, limit: float, fit: Regression, z: float) -> f
 def _objection_by_capacity(series: dict[str, Any], alpha_alg: float) -> str:
     """No solver passes the capacity. A teacher or a collision has none, and for a user's ensemble it is not known."""
     labels, patterns = series.get("labels"), series.get("patterns", "gaussian")
-    is_storage = labels != "planted" and series.get("objective") != COLLISION
+    is_storage = labels != PLANTED and series.get("objective") != COLLISION
     if "activation" not in series or not is_storage or patterns not in PATTERN_KINDS:
         return ""
     try:
-        ceiling = capacity(series["activation"], labels=labels).value
+        ceiling = capacity(series["activation"], labels=labels, **ensemble_of_run(series).options).value
     except BinpercError as error:
         return f"the fit can't be checked against the capacity: {error}"
     return f"the fit lies above the capacity, {ceiling:.4f}: add α closer to the edge" if alpha_alg > ceiling else ""

@@ -13,11 +13,12 @@ from binperc.errors import InputError
 from binperc.experiments.crossing import crossing, crossing_interval, interpolation_range
 from binperc.experiments.parameters import checked_parameter, laid_along, symbol, with_parameter_only
 from binperc.experiments.task import ERROR, TIME_LIMIT, UNSET
+from binperc.model.ensemble import OPTIONS, PLANTED
 from binperc.support import checks
 from binperc.support.arrays import Floats, Indices
 
 # Runs are pooled only if they agree in all of these: the problem, the method, and the size.
-PROBLEM = ["activation", "labels", "patterns", "noise", "field_noise", "overlap"]
+PROBLEM = ["activation", "labels", "patterns", *OPTIONS, "overlap"]
 METHOD = ["objective", "solver", "settings", "revision", "max_iterations"]
 SERIES = [*PROBLEM, *METHOD, "n"]
 
@@ -163,7 +164,7 @@ def _halves(runs: pd.DataFrame, along: str, confidence: float, seed: int = 0) ->
         table = rows.astype({"solved": float}).pivot(index="seed", columns=along, values="solved")
         axis, solved = table.columns.to_numpy(float), table.to_numpy(float)
         rates = np.nanmean(solved, axis=0)
-        slopes = _slopes(rates, series.get("labels") == "planted").items() if along == "alpha" else _any_slopes(rates)
+        slopes = _slopes(rates, series.get("labels") == PLANTED).items() if along == "alpha" else _any_slopes(rates)
         for slope, points in slopes:
             if slope:
                 half = _half(axis[points], solved[:, points], symbol(along), confidence, np.random.default_rng(seed))

@@ -1,5 +1,6 @@
 """The store of runs: one SQLite file with a row a run. docs/store.md lists its columns."""
 
+import json
 import logging
 import math
 import operator
@@ -7,24 +8,34 @@ import os
 import sqlite3
 import stat
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path, PurePath
 from typing import Any
 from urllib.parse import quote
 
-import numpy as np
 import pandas as pd
 
 from binperc.errors import BinpercError, InputError
-from binperc.experiments.task import ERROR, RETRIED, TASK_FIELDS, TIME_LIMIT, UNSET, Outcome, Task
+from binperc.experiments.task import (
+    ERROR,
+    RETRIED,
+    TASK_FIELDS,
+    TIME_LIMIT,
+    UNSET,
+    Outcome,
+    Task,
+    as_json,
+    options_from_json,
+    unpacked_weights,
+)
 from binperc.files.paths import FileName, as_path, require_writable
+from binperc.model.ensemble import NUMERIC_OPTIONS, OPTIONS
 from binperc.support import checks
-from binperc.support.arrays import read_only
 
 _log = logging.getLogger(__name__)
 
-VERSION = 2
+VERSION = 3
 # SQLite hears no Ctrl-C while it waits for a lock, so it waits only briefly, again and again.
 _SECONDS_A_TRY, _SECONDS_IN_SILENCE, _SECONDS_OF_PATIENCE = 0.1, 0.5, 120.0
 _APPLICATION = int.from_bytes(b"bprc")
@@ -32,22 +43,24 @@ _SCHEMA = """CREATE TABLE runs (
     key TEXT PRIMARY KEY, activation TEXT NOT NULL, labels TEXT NOT NULL, patterns TEXT NOT NULL,
     generator INTEGER NOT NULL, n INTEGER NOT NULL, alpha REAL NOT NULL, p INTEGER NOT NULL, seed INTEGER NOT NULL,
     solver TEXT NOT NULL, settings TEXT NOT NULL, revision TEXT NOT NULL, max_iterations INTEGER NOT NULL,
+    objective TEXT NOT NULL, overlap REAL, options TEXT NOT NULL,
     status TEXT NOT NULL, solved INTEGER NOT NULL, violations INTEGER, iterations INTEGER, seconds REAL,
-    time_limit REAL, precision TEXT, teacher_overlap REAL, rate REAL, rate_iterations INTEGER, error TEXT,
-    version TEXT NOT NULL, weights BLOB
+    time_limit REAL, precision TEXT, teacher_overlap REAL, margin REAL, distance REAL, generalization_error REAL,
+    pair_overlap REAL, measures TEXT NOT NULL, error TEXT, version TEXT NOT NULL, weights BLOB, second_weights BLOB
 )"""
-# The columns that format 2 adds to those above: the type of each, and its value in the rows of format 1.
-_ADDED = {
-    "objective": ("TEXT NOT NULL", "'satisfy'"),
-    "noise": ("REAL NOT NULL", "0.0"),
-    "field_noise": ("REAL NOT NULL", "0.0"),
-    "overlap": ("REAL", "NULL"),
-    "margin": ("REAL", "NULL"),
-    "distance": ("REAL", "NULL"),
-    "learned_noise": ("REAL", "NULL"),
-    "generalization_error": ("REAL", "NULL"),
-    "pair_overlap": ("REAL", "NULL"),
-    "second_weights": ("BLOB", "NULL"),
+# For each older format, the columns that it lacks, in terms of those that it has.
+_LACKING = {
+    1: {
+        "objective": "'satisfy'",
+        "options": "'{}'",
+        "measures": "as_json('rate', rate, 'rate_iterations', rate_iterations)",
+        **dict.fromkeys(["overlap", "margin", "distance", "generalization_error", "pair_overlap"], "NULL"),
+        "second_weights": "NULL",
+    },
+    2: {
+        "options": "as_json('noise', nullif(noise, 0), 'field_noise', nullif(field_noise, 0))",
+        "measures": "as_json('rate', rate, 'rate_iterations', rate_iterations, 'learned_noise', learned_noise)",
+    },
 }
 _COLUMNS = ("key", *TASK_FIELDS, *Outcome._fields)
 _task_columns = operator.attrgetter("key", *TASK_FIELDS)
@@ -57,12 +70,15 @@ _ORDER = [
     *("activation", "labels", "patterns", *UNSET, "n", "alpha", "seed"),
     *("solver", "settings", "revision", "max_iterations"),
 ]
+# These are columns of the table even if no run has them.
+_USUAL_MEASURES = {"rate": "float64", "rate_iterations": "Int64", "learned_noise": "float64"}
 _TYPES = (
-    dict.fromkeys(["violations", "iterations", "rate_iterations"], "Int64")
-    | dict.fromkeys(["alpha", "seconds", "time_limit", "teacher_overlap", "rate"], "float64")
-    | {name: "float64" for name, (kind, _) in _ADDED.items() if kind.startswith("REAL")}
+    dict.fromkeys(["violations", "iterations"], "Int64")
+    | dict.fromkeys(["alpha", "overlap", "seconds", "time_limit", *NUMERIC_OPTIONS], "float64")
+    | dict.fromkeys(["teacher_overlap", "margin", "distance", "generalization_error", "pair_overlap"], "float64")
     | dict.fromkeys(["generator", "n", "p", "seed", "max_iterations"], "int64")
     | {"solved": "bool"}
+    | _USUAL_MEASURES
 )
 # A run that came to its end is never replaced.
 _INSERT = f"""INSERT INTO runs ({", ".join(_COLUMNS)}) VALUES ({", ".join("?" * len(_COLUMNS))})
@@ -80,6 +96,7 @@ class LockedError(BinpercError):
 class Store:
     def __init__(self, connection: sqlite3.Connection, name: str) -> None:
         self._connection, self._name = connection, name
+        connection.create_function("as_json", -1, _pairs_as_json)
 
     def settled(self, time_limit: float | None, *, retry_failed: bool) -> set[str]:
         """The keys of the runs that needn't be done again. A time-out stands only if it had at least this much time."""
@@ -120,19 +137,19 @@ class Store:
             self._connection.executemany(_MERGE, rows)
 
     def table(self, keys: set[str] | None = None, *, weights: bool = False) -> pd.DataFrame:
-        others = [name for name in _COLUMNS if name not in (*_FIRST, *_WEIGHTS, *_ADDED, "key")]
-        released = [*_FIRST, *others, "weights", "key"]  # they keep their places
-        names = [name for name in (*released, *_ADDED) if weights or name not in _WEIGHTS]
-        key = names.index("key")
+        names = [name for name in _COLUMNS if weights or name not in _WEIGHTS]
         with self._reading(names) as found:
-            rows = [row for row in found if keys is None or row[key] in keys]
-        table = pd.DataFrame(rows, columns=names).astype(_TYPES)
+            table = pd.DataFrame([row for row in found if keys is None or row[0] in keys], columns=names)
+        options = _spread(table.pop("options"), lambda text: OPTIONS | options_from_json(text), OPTIONS)
+        measures = _spread(table.pop("measures"), json.loads, _USUAL_MEASURES)
+        table = pd.concat([table, options, measures], axis="columns").astype(_TYPES)
         if weights:
             entries = sum(int(table["n"][table[name].notna()].sum()) for name in _WEIGHTS)
             checks.fits_in_memory("the weights", 8 * entries, "leave weights=True out")
             for name in _WEIGHTS:
-                table[name] = pd.Series(map(_unpacked, table[name], table["n"]), dtype=object)
-        return table.sort_values(_ORDER, ignore_index=True)
+                table[name] = pd.Series(map(_weights_or_none, table[name], table["n"]), dtype=object)
+        others = table.columns.drop([*_FIRST, "key"])
+        return table[[*_FIRST, *others, "key"]].sort_values(_ORDER, ignore_index=True)
 
     @contextmanager
     def _transaction(self, kind: str, *, wait: bool = True) -> Iterator[int]:
@@ -161,17 +178,16 @@ class Store:
 
     @contextmanager
     def _reading(self, names: Sequence[str], where: str = "", values: Sequence[str] = ()) -> Iterator[sqlite3.Cursor]:
-        """The rows as format 2 has them, with the file left as it is."""
+        """The rows as the newest format has them, with the file left as it is."""
         with self._transaction("DEFERRED") as version:
-            columns = [_ADDED[name][1] if version == 1 and name in _ADDED else name for name in names]
-            yield self._connection.execute(f"SELECT {', '.join(columns)} FROM runs {where}", values)
+            yield self._connection.execute(f"{_selection(names, version)} {where}", values)
 
     @contextmanager
     def _writing(self, *, wait: bool = True) -> Iterator[None]:
-        """A store of format 1 is migrated in the transaction of its first write, so both happen or neither."""
+        """A store of an older format is migrated in the transaction of its first write, so both happen or neither."""
         with self._transaction("EXCLUSIVE", wait=wait) as version:
-            if version == 1:
-                self._migrate()
+            if version < VERSION:
+                self._migrate(version)
             yield
 
     def _create(self) -> None:
@@ -180,21 +196,42 @@ class Store:
                 return
         with self._transaction("EXCLUSIVE") as version:
             if version == 0:  # or else another sweep was first
-                self._connection.execute(_SCHEMA)
                 self._connection.execute(f"PRAGMA application_id = {_APPLICATION}")
-                self._migrate()
+                self._make_the_table()
 
-    def _migrate(self) -> None:
-        """From format 1. Adding a column rewrites no row."""
-        for name, (kind, default) in _ADDED.items():
-            self._connection.execute(f"ALTER TABLE runs ADD COLUMN {name} {kind} DEFAULT {default}")
+    def _make_the_table(self) -> None:
+        self._connection.execute(_SCHEMA)
         self._connection.execute(f"PRAGMA user_version = {VERSION}")
 
+    def _migrate(self, version: int) -> None:
+        """By way of a copy, since SQLite can't drop a column before 3.35, which clusters often lack."""
+        self._connection.execute(f"CREATE TEMP TABLE migrated AS {_selection(_COLUMNS, version)}")
+        self._connection.execute("DROP TABLE runs")
+        self._make_the_table()
+        self._connection.execute(f"INSERT INTO runs ({', '.join(_COLUMNS)}) SELECT * FROM migrated")
+        self._connection.execute("DROP TABLE migrated")
 
-def _unpacked(bits: Any, n: int) -> Any:
-    return (
-        read_only(2.0 * np.unpackbits(np.frombuffer(bits, np.uint8), count=n) - 1) if isinstance(bits, bytes) else None
-    )
+
+def _selection(names: Sequence[str], version: int) -> str:
+    lacking = _LACKING.get(version, {})
+    return f"SELECT {', '.join(lacking.get(name, name) for name in names)} FROM runs"
+
+
+def _pairs_as_json(*names_and_values: Any) -> str:
+    """SQLite's own json_object rounds to 15 digits."""
+    return as_json(dict(zip(names_and_values[::2], names_and_values[1::2], strict=True)))
+
+
+def _spread(texts: pd.Series, parse: Callable[[str], dict[str, Any]], always: Collection[str]) -> pd.DataFrame:
+    """A column of JSON objects as a column for each name. Most rows repeat a few texts."""
+    codes, distinct = pd.factorize(texts)
+    parsed = [parse(text) for text in distinct]
+    names = [*always, *sorted({name for one in parsed for name in one}.difference(always))]
+    return pd.DataFrame(parsed, columns=names).iloc[codes].reset_index(drop=True)
+
+
+def _weights_or_none(bits: Any, n: int) -> Any:
+    return unpacked_weights(bits, n) if isinstance(bits, bytes) else None
 
 
 def _uri(path: PurePath) -> str:

@@ -21,13 +21,13 @@ from binperc.experiments.pools import Pool, open_pool
 from binperc.experiments.resuming import in_current_series, mended_errors
 from binperc.experiments.scores import is_scored
 from binperc.experiments.store import LockedError, Store, open_store
-from binperc.experiments.task import COLLISION, ERROR, TEACHER, Outcome, Plan, Procedure, Task
+from binperc.experiments.task import COLLISION, ERROR, TEACHER, Outcome, Plan, Procedure, Task, as_json
 from binperc.files.paths import FileName
 from binperc.model import spec
 from binperc.model.activations import Activation
 from binperc.model.collisions import checked_overlap
 from binperc.model.drawing import checked_size, warn_of_ties
-from binperc.model.ensemble import Ensemble
+from binperc.model.ensemble import NUMERIC_OPTIONS, OPTIONS, Ensemble
 from binperc.solvers.collisions.objective import Collide
 from binperc.solvers.objectives.named import OBJECTIVES, usual_objective
 from binperc.solvers.run import Objective, Solver
@@ -139,18 +139,19 @@ def plan(
     objective: str | None = None,
     solvers: Any = None,
     planted: bool = False,
-    noise: float | Iterable[float] = 0.0,
-    field_noise: float | Iterable[float] = 0.0,
     overlap: float | Iterable[float] | None = None,
-    labels: str | None = None,
     patterns: str | PatternFunction = "gaussian",
     seed: int = 0,
     max_iterations: int | None = None,
+    **problem: Any,
 ) -> Plan:
-    """The runs, seed by seed, so that a sweep that is cut short has sampled every point alike."""
+    """The runs, seed by seed, so that a sweep that is cut short has sampled every point alike.
+
+    `problem` has any other keywords of `Ensemble.checked`. For one that is a number, it may have a list.
+    """
     activations = [tidy_activation(spec.activation(one)) for one in _several("activation", activation)]
     alphas = _numbers("alpha", alpha, low=0)
-    noises, field_noises = _numbers("noise", noise), _numbers("field_noise", field_noise)
+    choices = {name: _choices(name, given) for name, given in problem.items()}
     sizes, samples = _several("n", n), checks.integer("samples", samples, low=1)
     seed = checks.integer("seed", seed, high=_LARGEST_INTEGER)
     if objective is not None:
@@ -158,30 +159,34 @@ def plan(
     _require_a_fitting_problem(objective, checks.flag("planted", planted), overlap)
     overlaps: Sequence[float | None] = [None] if overlap is None else _numbers("overlap", overlap)
     described = _described(solvers)
-    axes = activations, sizes, alphas, noises, field_noises, overlaps, described
+    axes = activations, sizes, alphas, *choices.values(), overlaps, described
     if (count := math.prod(map(len, axes)) * samples) > _MOST_RUNS:
         raise TooLargeError(f"that is {count:,} runs, and a sweep can have {_MOST_RUNS:,}: split it by seed")
     if max_iterations is not None:
         max_iterations = checks.integer("max_iterations", max_iterations, low=1, high=_LARGEST_INTEGER)
     function = own_patterns.pattern_function(patterns)
-    ensemble = None if function is None else describe_function(function)
+    own = None if function is None else describe_function(function)
     procedures = {
-        one: Procedure(solver, function, one.is_complete and (ensemble is None or ensemble.is_complete))
+        one: Procedure(solver, function, one.is_complete and (own is None or own.is_complete))
         for one, solver in described.items()
     }
 
     points: dict[Task, Procedure] = {}
-    kind = str(patterns) if ensemble is None else "gaussian"
-    for act, size, flips, blur, bound in itertools.product(activations, sizes, noises, field_noises, overlaps):
-        recipe = Ensemble.checked(act, planted=planted, labels=labels, patterns=kind, noise=flips, field_noise=blur)
-        warn_of_ties(recipe, checked_size(size, 0)[0])
+    cant_learn: set[str] = set()
+    kind = str(patterns) if own is None else "gaussian"
+    for act, size, *chosen, bound in itertools.product(activations, sizes, *choices.values(), overlaps):
+        ensemble = Ensemble.checked(act, planted=planted, patterns=kind, **dict(zip(choices, chosen, strict=True)))
+        warn_of_ties(ensemble, checked_size(size, 0)[0])
         for density, (one, procedure) in itertools.product(alphas, procedures.items()):
-            procedure.solver.check(sought := _objective(objective, bound, procedure.solver, bool(flips or blur)), act)
+            sought = _objective(objective, bound, procedure.solver, ensemble.is_noisy)
+            procedure.solver.check(sought, act)
+            if objective is None and ensemble.is_noisy and sought.name != TEACHER:
+                cant_learn.add(one.name)
             columns, rows = checked_size(size, density)
             task = Task(
                 activation=str(act),
-                labels=recipe.labels,
-                patterns=recipe.patterns if ensemble is None else own_patterns.stored_name(ensemble),
+                labels=ensemble.labels,
+                patterns=ensemble.patterns if own is None else own_patterns.stored_name(own),
                 generator=GENERATOR_VERSION,
                 n=columns,
                 alpha=density,
@@ -192,15 +197,18 @@ def plan(
                 revision=one.revision,
                 max_iterations=max_iterations or procedure.solver.usual_budget(),
                 objective=sought.name,
-                noise=recipe.noise,
-                field_noise=recipe.field_noise,
                 overlap=None if bound is None else checked_overlap(act, bound),
+                options=as_json(ensemble.options),
             )
             points[task] = procedure
-    if objective is None:
-        for name in sorted({t.solver for t in points if (t.noise or t.field_noise) and t.objective != TEACHER}):
-            _log.info("%s can't learn noisy labels, so it seeks weights that satisfy every row", name)
+    for name in sorted(cant_learn):
+        _log.info("%s can't learn noisy labels, so it seeks weights that satisfy every row", name)
     return [(dataclasses.replace(task, seed=seed + k), one) for k in range(samples) for task, one in points.items()]
+
+
+def _choices(name: str, given: Any) -> list[Any]:
+    is_unset = given is None and OPTIONS.get(name) is None
+    return _numbers(name, given) if name in NUMERIC_OPTIONS and not is_unset else [given]
 
 
 def _require_a_fitting_problem(objective: str | None, planted: bool, overlap: object) -> None:

@@ -7,12 +7,13 @@ import json
 import math
 import pickle
 import time
-from typing import Any, NamedTuple, cast
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 import numpy as np
 
 from binperc import __version__
-from binperc.errors import BinpercError
+from binperc.errors import BinpercError, InputError
 from binperc.experiments.identity.revision import built_in_revision
 from binperc.experiments.identity.users_code import what_and_where
 from binperc.experiments.own_patterns import PatternFunction, draw_own
@@ -20,35 +21,38 @@ from binperc.model.drawing import draw, random_instance
 from binperc.model.ensemble import OPTIONS, Ensemble, Recipe
 from binperc.model.generalization import measured_generalization_error
 from binperc.model.instance import Instance
+from binperc.operators.patterns import PATTERN_KINDS
 from binperc.solvers.collisions.find import find_collision
+from binperc.solvers.collisions.objective import Collide
 from binperc.solvers.collisions.result import Collision
-from binperc.solvers.default import Cooling
 from binperc.solvers.exact.finish import MOST_SIEVED_WEIGHTS
 from binperc.solvers.function import FunctionSolver, OverrunWarning
-from binperc.solvers.reinforced import RAMP
+from binperc.solvers.objectives.errors import FewestErrors
+from binperc.solvers.objectives.satisfy import Satisfy
+from binperc.solvers.objectives.teacher import Teacher
 from binperc.solvers.run import Solver
 from binperc.solvers.solution import Solution, Status
 from binperc.solvers.solve import solve
-from binperc.support.arrays import Floats
+from binperc.solvers.spec import as_solver
+from binperc.support.arrays import Floats, read_only
 from binperc.support.compiled import seconds_of_compiling
 from binperc.support.interrupts import surely_interruptible
 from binperc.support.streams import stream_key
 
+if TYPE_CHECKING:
+    import pandas as pd
+
 ERROR = "error"
 TIME_LIMIT = Status.TIME_LIMIT.value
 RETRIED = (ERROR, TIME_LIMIT)
-TEACHER, COLLISION = "teacher", "collision"  # the objectives whose runs have outcomes of their own
+TEACHER, COLLISION = Teacher.name, Collide.name  # the objectives whose runs have outcomes of their own
 _ORDINARY_SIZE, _TINY_SIZE = 40, 12  # of rehearsals: only at the second does the default solver search all weights
 _NEGLIGIBLE_SHARE = 0.01  # of a run's seconds: less than they vary by
 
 
 @dataclasses.dataclass(frozen=True, slots=True)
 class Task:
-    """Everything that decides a run's result. Its hash is the run's key, so the fields are part of the format.
-
-    A field that is added comes last and has a default, which means "not set". It enters the key only when it is set,
-    so the keys of stored runs never change.
-    """
+    """Everything that decides a run's result. Its hash is the run's key, so the fields are part of the format."""
 
     activation: str
     labels: str
@@ -62,28 +66,62 @@ class Task:
     settings: str
     revision: str
     max_iterations: int
-    objective: str = "satisfy"
-    noise: float = 0.0
-    field_noise: float = 0.0
+    objective: str = Satisfy.name
     overlap: float | None = None  # that a collision may have; 0 is a value like any other
+    options: str = "{}"  # `Ensemble.options` as JSON
 
     @property
     def key(self) -> str:
-        """The hash of a JSON list: the fields of format 1, then a dict of the added ones that are set, if any are."""
-        listed, added = [], {}
-        for field in dataclasses.fields(self):
-            value = getattr(self, field.name)
-            if field.default is dataclasses.MISSING:
-                listed.append(value)
-            elif value != field.default:
-                added[field.name] = value
-        if added:
-            listed.append(added)
+        """The hash of a JSON list: the fields without a default, then a dict of all else that is set, if any is.
+
+        So a new option leaves the keys of stored runs as they are.
+        """
+        listed: list[Any] = [getattr(self, name) for name in _ALWAYS_IN_THE_KEY]
+        asked = {name: value for name, unset in _ASKED.items() if (value := getattr(self, name)) != unset}
+        if is_set := asked | json.loads(self.options):
+            listed.append(is_set)
         return hashlib.sha256(json.dumps(listed, sort_keys=True).encode()).hexdigest()[:32]
+
+    @property
+    def ensemble(self) -> Ensemble:
+        problem = {"activation": self.activation, "labels": self.labels, "patterns": self.patterns}
+        return ensemble_of_run(problem | options_from_json(self.options))
 
 
 TASK_FIELDS = tuple(field.name for field in dataclasses.fields(Task))
-UNSET = {field.name: field.default for field in dataclasses.fields(Task) if field.default is not dataclasses.MISSING}
+_ALWAYS_IN_THE_KEY = [field.name for field in dataclasses.fields(Task) if field.default is dataclasses.MISSING]
+_ASKED = {"objective": Satisfy.name, "overlap": None}
+UNSET = _ASKED | OPTIONS  # the columns that a run need not set, each with the value that it then has
+
+
+def ensemble_of_run(run: "Mapping[str, Any] | pd.Series") -> Ensemble:
+    """From a row of a table of runs or of their statistics. A column that is absent or empty is not set.
+
+    A user's own patterns stand as "gaussian", since their labels and teachers are drawn as those are.
+    """
+    given = {name: run[name] for name in ("labels", "patterns", *OPTIONS) if not _is_empty(run.get(name))}
+    if given.get("patterns") not in PATTERN_KINDS:
+        given["patterns"] = "gaussian"
+    if "labels" in given:
+        return Ensemble.stored(run["activation"], **given)
+    return Ensemble.checked(run["activation"], **given)
+
+
+def _is_empty(cell: object) -> bool:
+    return cell is None or (isinstance(cell, float) and math.isnan(cell))
+
+
+def as_json(values: Mapping[str, Any]) -> str:
+    """Options or measures, as the store has them. Equal ones give equal text, and floats come back exactly."""
+    known = {name: value for name, value in values.items() if not _is_empty(value)}
+    return json.dumps(known, sort_keys=True, default=float)
+
+
+def options_from_json(text: str) -> dict[str, Any]:
+    options = json.loads(text)
+    if unknown := sorted(options.keys() - OPTIONS.keys()):  # without it, such runs would be pooled with others
+        raise InputError(f"a newer binperc stored runs with the option {unknown[0]!r}: upgrade")
+    return {name: tuple(value) if isinstance(value, list) else value for name, value in options.items()}
 
 
 class Outcome(NamedTuple):
@@ -95,16 +133,14 @@ class Outcome(NamedTuple):
     time_limit: float | None = None
     precision: str | None = None
     teacher_overlap: float | None = None
-    rate: float | None = None  # RAMP's last one
-    rate_iterations: int | None = None  # those spent at that rate
-    error: str | None = None
-    version: str = __version__
-    weights: bytes | None = None  # a bit each, set for +1
     margin: float | None = None
     distance: float | None = None
-    learned_noise: float | None = None
     generalization_error: float | None = None
     pair_overlap: float | None = None
+    measures: str = "{}"  # `SearchResult.measures` as JSON
+    error: str | None = None
+    version: str = __version__
+    weights: bytes | None = None
     second_weights: bytes | None = None  # of a pair
 
 
@@ -188,9 +224,7 @@ def _received(job: Job) -> Procedure:
 
 
 def _instance(task: Task, own_patterns: PatternFunction | None) -> Instance:
-    options = {name: getattr(task, name) for name in OPTIONS}
-    kind = task.patterns if own_patterns is None else "gaussian"
-    recipe = Recipe(Ensemble.stored(task.activation, task.labels, kind, **options), task.seed)
+    recipe = Recipe(task.ensemble, task.seed)
     return draw(recipe, task.n, task.p, 1) if own_patterns is None else draw_own(own_patterns, recipe, task.n, task.p)
 
 
@@ -201,12 +235,12 @@ def timed_out(job: Job) -> Outcome:
 
 def warm_up(solver: Solver, objective: str, n: int) -> None:
     """Compile a solver's loops for runs of n weights, or load them, so that no run is charged for it."""
-    if isinstance(solver, FunctionSolver):
-        solver, objective = RAMP(), "satisfy"
+    if isinstance(solver, FunctionSolver):  # it needs the loops that check weights, which any search has
+        solver, objective, n = as_solver(None), Satisfy.name, _ORDINARY_SIZE
     _rehearse(solver, objective, _ORDINARY_SIZE)
-    if isinstance(solver, Cooling) and n <= MOST_SIEVED_WEIGHTS:
-        # A solution is sought by the sieve, or where that can't serve, by the scan that "errors" ends with.
-        _rehearse(solver, "errors" if objective == "satisfy" else objective, _TINY_SIZE)
+    if solver.is_default and n <= MOST_SIEVED_WEIGHTS:
+        # A solution is sought by the sieve, or where that can't serve, by the scan that seeks the fewest errors.
+        _rehearse(solver, FewestErrors.name if objective == Satisfy.name else objective, _TINY_SIZE)
 
 
 @functools.lru_cache(maxsize=64)
@@ -223,16 +257,14 @@ def _outcome(instance: Instance, procedure: Procedure, found: Solution | Collisi
         iterations=found.iterations if is_counted else None,
         seconds=found.seconds,
         precision=found.precision,
+        measures=as_json(found.measures),
     )
     if isinstance(found, Collision):
         first, second = _packed(found.first), _packed(found.second)
         return outcome._replace(weights=first, second_weights=second, pair_overlap=found.overlap)
     outcome = _with_solution(outcome, instance, found)
-    if found.objective == TEACHER:
-        outcome = outcome._replace(learned_noise=None if math.isnan(found.noise) else found.noise)
-        if procedure.patterns is None:  # a fresh pattern of a user's ensemble may behave otherwise
-            error = measured_generalization_error(instance, found.magnetizations)
-            outcome = outcome._replace(generalization_error=error)
+    if found.objective == TEACHER and procedure.patterns is None:  # a user's fresh pattern may behave otherwise
+        return outcome._replace(generalization_error=measured_generalization_error(instance, found.magnetizations))
     return outcome
 
 
@@ -242,8 +274,6 @@ def _with_solution(outcome: Outcome, instance: Instance, solution: Solution) -> 
     return outcome._replace(
         status=TIME_LIMIT if is_cut_short else outcome.status,
         teacher_overlap=None if instance.teacher is None else float((instance.teacher * solution.weights).mean()),
-        rate=solution.measures.get("rate"),
-        rate_iterations=cast("int | None", solution.measures.get("rate_iterations")),
         weights=_packed(solution.weights),
         margin=solution.margin,
         distance=solution.distance,
@@ -251,4 +281,9 @@ def _with_solution(outcome: Outcome, instance: Instance, solution: Solution) -> 
 
 
 def _packed(weights: Floats) -> bytes:
+    """Each weight's place among its alphabet's sorted values, in as few bits as the alphabet needs: one for ±1."""
     return np.packbits(weights > 0).tobytes()
+
+
+def unpacked_weights(bits: bytes, n: int) -> Floats:
+    return read_only(2.0 * np.unpackbits(np.frombuffer(bits, np.uint8), count=n) - 1)

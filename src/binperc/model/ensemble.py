@@ -86,6 +86,8 @@ class Ensemble:
 
 # The fields beyond the activation, the labels and the patterns, each with the value that means "not set".
 OPTIONS: dict[str, Any] = {field.name: field.default for field in dataclasses.fields(Ensemble)[3:]}
+# Those that are one number: a sweep takes a list of each, and runs can be laid out along it.
+NUMERIC_OPTIONS = tuple(field.name for field in dataclasses.fields(Ensemble) if field.type in (float, float | None))
 
 
 class Recipe(NamedTuple):

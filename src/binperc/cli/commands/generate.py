@@ -1,5 +1,5 @@
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, cast
 
 from typer import Option
 
@@ -30,6 +30,8 @@ def generate(
     from binperc.files.instances import save_instance
     from binperc.files.paths import require_replaceable
     from binperc.model.drawing import random_instance
+    from binperc.model.ensemble import NUMERIC_OPTIONS, OPTIONS, Recipe
+    from binperc.model.instance import recipe_of
 
     require_replaceable(out)
     instance = random_instance(
@@ -44,12 +46,12 @@ def generate(
         field_noise=field_noise,
     )
     save_instance(instance, out)
+    ensemble = cast(Recipe, recipe_of(instance)).ensemble
     if json:
-        about = {"activation": str(instance.activation), "n": instance.n, "p": instance.p}
-        print_json(
-            {"saved": str(out)} | about | {"seed": seed, "planted": planted, "noise": noise, "field_noise": field_noise}
-        )
+        about = {"saved": str(out), "activation": str(instance.activation), "n": instance.n, "p": instance.p}
+        print_json(about | {"seed": seed, "planted": ensemble.planted} | OPTIONS | ensemble.options)
     else:
-        kind = ", planted" if planted else ""
-        kind += "".join(f", {name} {size:g}" for name, size in (("noise", noise), ("field noise", field_noise)) if size)
+        kind = ", planted" if ensemble.planted else ""
+        for name, value in ensemble.options.items():
+            kind += f", {name.replace('_', ' ')} {value:{'g' if name in NUMERIC_OPTIONS else ''}}"
         print(f"saved {out}: {instance.activation}, {instance.p} patterns, {instance.n} weights{kind}")
