@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from binperc.figures.charts import Panel, Style, chart
 from binperc.figures.style import drawing, save_figure
-from binperc.files.text.spreadsheet import save_table
+from binperc.results.spreadsheet import save_table
 
 
 class FigureData:

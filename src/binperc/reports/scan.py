@@ -7,11 +7,11 @@ from typing import Any
 import pandas as pd
 
 from binperc.files.paths import FileName, make_folder
-from binperc.files.text.spreadsheet import save_table
 from binperc.reports.diagram import plot_thresholds
 from binperc.reports.family import Family
 from binperc.reports.threshold_table import Point, family_table
 from binperc.reports.thresholds import LIMIT
+from binperc.results.spreadsheet import save_table
 
 
 def save_scan(family: Family, points: Sequence[Point], out: FileName) -> list[Path]:

@@ -63,7 +63,7 @@ def convert(
 def _convert_stores(sources: list[Path], target: Path) -> None:
     from binperc.experiments.store import load_several, merge_runs
     from binperc.files.paths import suffix
-    from binperc.files.text.spreadsheet import save_table
+    from binperc.results.spreadsheet import save_table
 
     if target.suffix.lower() in _STORES:
         merge_runs(sources, target)

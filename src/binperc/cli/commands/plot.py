@@ -42,9 +42,9 @@ def plot(
     """
     from binperc.experiments.store import load_several
     from binperc.files.paths import require_replaceable
-    from binperc.files.text.spreadsheet import save_table
     from binperc.model import spec
     from binperc.reports.plots import analyse
+    from binperc.results.spreadsheet import save_table
 
     runs = load_several(stores)
     files = [out or stores[0].with_suffix(".png"), *filter(None, [table])]

@@ -9,13 +9,13 @@ import pandas as pd
 
 from binperc.experiments.statistics import half_success
 from binperc.figures.style import save_figure
-from binperc.files.text.spreadsheet import save_table
 from binperc.reports.diagram import plot_thresholds
 from binperc.reports.edges import around_the_edge
 from binperc.reports.papers.grids import Grids
 from binperc.reports.papers.simulator import Simulator
 from binperc.reports.threshold_table import thresholds
 from binperc.reports.thresholds import LIMIT
+from binperc.results.spreadsheet import save_table
 
 POINTS = {
     "square-wave": (0.6, 1.0, 1.2, 1.5, 1.8, 2.3, 3.0),

@@ -13,10 +13,10 @@ from binperc.experiments.store import Store, open_store
 from binperc.experiments.sweep import errors_in_words, execute, plan
 from binperc.figures.style import drawing, save_figure
 from binperc.files.paths import make_folder
-from binperc.files.text.spreadsheet import save_table
 from binperc.model.activations import Activation
 from binperc.reports.thresholds import LIMITS, Question, Row, chosen_keys, each_row
 from binperc.reports.workers import computing
+from binperc.results.spreadsheet import save_table
 from binperc.support.progress import ProgressByName
 
 LARGEST_ALPHA = 12.0  # beyond it a study would take too long
