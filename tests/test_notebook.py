@@ -49,7 +49,7 @@ def test_estimates_keep_their_identity():
     assert len({found, bp.capacity("sign"), other}) == 2
     assert {found.value: "there"}[found] == "there"
     zero = dataclasses.replace(found, value=0.0)
-    assert (zero + 0, zero == 0, bool(zero)) == (0, True, True)
+    assert (zero + 0, zero == 0, bool(zero)) == (0, True, False)
 
 
 def test_a_curve_is_an_array():

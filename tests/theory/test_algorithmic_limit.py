@@ -2,23 +2,21 @@ import numpy as np
 import pytest
 
 import binperc as bp
-from binperc.theory.lifting.extrapolation import after_doublings, from_every_level
+from binperc.theory.lifting.extrapolation import after_doublings
 from tests.helpers import reference
 
 LIMITS = {row["activation"]: row for row in reference("extensions") if row["call"] == "algorithmic_limit"}
 
 
 @pytest.mark.parametrize("spec", LIMITS)
-def test_the_limit_and_the_ladders_estimate_of_it(spec):
+def test_the_limit_lies_below_the_ladder(spec):
     limit, row = bp.algorithmic_limit(spec), LIMITS[spec]
     assert abs(limit.value - row["value"]) <= row["tolerance"]
     assert abs(limit.value - row["value"]) <= limit.error + row["tolerance"] / 4  # the reference has four digits
     assert 0 < limit.error < 1e-3 * limit.value
     assert limit.standing is bp.Standing.CONJECTURE
     if spec != "square-wave:delta=0.3":
-        ladder = bp.lifting_ladder(spec, level=5)
-        assert limit.value < ladder.levels[-1].value
-        assert abs(ladder.limit.value - limit.value) < ladder.limit.error
+        assert limit.value < bp.lifted_gap(spec, level=5).value
 
 
 def test_freezing_weights_turns_a_narrow_wave_into_a_wider_one():
@@ -39,7 +37,7 @@ def test_the_ladder_passes_level_20():
     assert (values[16], values[22]) == pytest.approx((0.762538, 0.762462), abs=1e-6)
     assert (np.diff(list(values.values())) < 0).all()
     assert max(one.error for one in ladder.levels) < 1e-9
-    assert abs(ladder.limit.value - 0.762427) < ladder.limit.error < 1e-4
+    assert 0 < values[22] - bp.algorithmic_limit("sign").value < 1e-4
 
 
 def test_exponents_may_fall_again_outwards():
@@ -49,13 +47,12 @@ def test_exponents_may_fall_again_outwards():
 
 
 @pytest.mark.parametrize("origin", [0.0, 4.3, 12.0])
-def test_the_fits_cover_an_exact_law(origin):
+def test_the_fit_covers_an_exact_law(origin):
     def level(steps):
         return 0.5 + 3 / (steps + origin) ** 4
 
     doubled = after_doublings(level(20), (level(5) - level(10), level(10) - level(20)), 20)
     assert abs(doubled.value - 0.5) < doubled.error < level(10) - level(20)
-    assert from_every_level([level(steps) for steps in range(2, 12)]).value == pytest.approx(0.5, abs=1e-9)
 
 
 @pytest.mark.parametrize("spec", ["square-wave:0.1", "symmetric:0.05", "sign:4", "sign:-4.5"])

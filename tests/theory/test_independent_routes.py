@@ -7,7 +7,7 @@ from scipy.special import logsumexp, ndtr
 import binperc as bp
 from binperc.theory.lifting.collapse import lowest_alpha
 from binperc.theory.numerics.quadrature import FINE
-from binperc.theory.replica.constraints import storage
+from binperc.theory.replica.constraints import Constraints
 from binperc.theory.replica.landscape import Landscape, unknowns_of
 from binperc.theory.replica.saddle import Problem
 from tests.helpers import all_weights
@@ -90,7 +90,7 @@ def test_a_lifted_level_against_the_trapezoid_rule():
 def test_the_gradient_against_finite_differences(spec, annealed):
     steps, exponents = np.array([0.9, 0.06, 0.03]), np.array([1.0, 3.5, 11.0])
     unknowns = unknowns_of(steps, exponents, annealed=annealed)
-    problem = Problem(storage(spec, None), annealed)
+    problem = Problem(Constraints.checked(spec), annealed)
     here = Landscape.at(problem, unknowns, FINE)
     for slope, nudge in zip(here.gradient, 1e-4 * np.eye(len(unknowns)), strict=True):
         up, down = (Landscape.at(problem, unknowns + sign * nudge, FINE).value for sign in (1, -1))
@@ -98,14 +98,14 @@ def test_the_gradient_against_finite_differences(spec, annealed):
 
 
 def test_grids_are_renewed_when_a_strong_drift_leaves_them():
-    problem = Problem(storage("symmetric:0.1", None), annealed=True)
+    problem = Problem(Constraints.checked("symmetric:0.1"), annealed=True)
     unknowns = unknowns_of(np.array([2.5e-4, 0.0]), np.array([1.0, 1e4]), annealed=True)
     moved = Landscape.at(problem, unknowns, FINE).moved_to(unknowns + np.array([0.13, 0]))
     assert moved.value == pytest.approx(Landscape.at(problem, moved.unknowns, FINE).value, abs=1e-10)
 
 
 def test_the_collapse_search_can_find_an_improvement():
-    constraints, second = storage("sign", None), bp.capacity("sign").value
+    constraints, second = Constraints.checked("sign"), bp.capacity("sign").value
     assert lowest_alpha(constraints, 3, ratios=(2.0, 6.0)) < second - 0.04
     assert second <= lowest_alpha(constraints, 3) < second + 0.01
     third = bp.lifted_capacity("sign", level=3)

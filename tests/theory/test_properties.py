@@ -98,9 +98,9 @@ def test_results_say_what_they_are():
 
 def test_the_ladder_falls_towards_its_limit():
     ladder = bp.lifting_ladder("sign", level=6)
-    values = [one.value for one in (*ladder.levels, ladder.limit)]
+    values = [one.value for one in (*ladder.levels, bp.algorithmic_limit("sign"))]
     assert values == sorted(values, reverse=True)
-    assert ladder.limit.standing is bp.Standing.CONJECTURE
+    assert ladder.levels[-1].standing is bp.Standing.CONJECTURE
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ import pytest
 
 import binperc as bp
 from binperc.theory.numerics.quadrature import FINE
-from binperc.theory.replica.constraints import storage
+from binperc.theory.replica.constraints import Constraints
 from binperc.theory.replica.saddle import Problem, evaluate
 from tests.helpers import reference
 
@@ -73,5 +73,5 @@ def test_level_3_is_the_rs_gap_at_its_best_real_m(row):
 @intermediates("ultrametric_gap_at_fixed_m")
 def test_level_4_at_whole_exponents(row):
     conjugates, exponents = np.array(row["details"]["qhat"]), np.array(row["details"]["m"])
-    found = evaluate(Problem(storage(row["activation"], None)), -np.diff(conjugates, append=0), exponents, FINE)
+    found = evaluate(Problem(Constraints.checked(row["activation"])), -np.diff(conjugates, append=0), exponents, FINE)
     assert found.alpha == pytest.approx(row["value"], abs=4e-8)  # the prototype's grid is good to 3e-8 at δ = 1.5

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import entr
 
 from binperc.support import checks
 from binperc.support.arrays import Floats, signs
@@ -67,3 +68,9 @@ class Alphabet:
 
 
 BINARY = Alphabet()
+
+
+def binary_entropy(share: float | Floats) -> Floats:
+    """H, in nats. At a distance from some weights ±1, it is the entropy of all those that lie there."""
+    entropy: Floats = entr(share) + entr(1 - share)
+    return entropy

@@ -9,10 +9,11 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from binperc.errors import ConvergenceError, OutOfRangeError, UnsupportedError
+from binperc.model.alphabet import binary_entropy
 from binperc.model.instance import Instance, properties_of
 from binperc.model.verifier import Verdict, margins, verify
 from binperc.results.curve import Curve
-from binperc.solvers.geometry.distances import binary_entropy, checked_distances, listed
+from binperc.solvers.geometry.distances import checked_distances, listed
 from binperc.solvers.geometry.flatness import flatness
 from binperc.solvers.geometry.local_entropy import local_entropy
 from binperc.support import checks

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.lib.mixins import NDArrayOperatorsMixin
@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 
 from binperc.errors import ConvergenceError
 from binperc.model.activations import Activation
-from binperc.results.estimate import ANY_LABELS, Standing, for_labels
+from binperc.model.ensemble import Ensemble
+from binperc.results.estimate import ANY_LABELS, Standing, for_labels, with_options
 from binperc.support.arrays import Floats, read_only
 
 if TYPE_CHECKING:
@@ -19,15 +20,6 @@ if TYPE_CHECKING:
 
 _WORST_ERROR = 1e-7  # relative to 1 + |value|
 _ROUNDING = 1e-12
-
-
-class Subject(Protocol):
-    """The problem that a curve is about."""
-
-    @property
-    def activation(self) -> Activation: ...
-    @property
-    def labels(self) -> str: ...
 
 
 class Sample(NamedTuple):
@@ -119,7 +111,7 @@ class Curve(NDArrayOperatorsMixin):
 def sampled(
     quantity: str,
     variable: str,
-    subject: Subject | None,
+    ensemble: Ensemble | None,
     standing: tuple[Standing, str],
     x: Floats,
     sample: Callable[[float], Sample],
@@ -132,10 +124,10 @@ def sampled(
     if (bad := np.flatnonzero(~(errors <= _WORST_ERROR * (1 + np.abs(fine))))).size:
         raise ConvergenceError(f"the {quantity} did not converge at {variable} = {x[bad[0]]:g}: leave it out")
     return Curve(
-        quantity=quantity,
+        quantity=quantity if ensemble is None else with_options(quantity, ensemble),
         variable=variable,
-        activation=None if subject is None else subject.activation,
-        labels=ANY_LABELS if subject is None else subject.labels,
+        activation=None if ensemble is None else ensemble.activation,
+        labels=ANY_LABELS if ensemble is None else ensemble.labels,
         standing=standing[0],
         reason=standing[1],
         x=read_only(x),

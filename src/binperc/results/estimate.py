@@ -3,9 +3,10 @@
 import dataclasses
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import Self
+from typing import Any, Self
 
 from binperc.model.activations import Activation
+from binperc.model.ensemble import Ensemble
 
 ANY_LABELS = "any"  # of a number that doesn't depend on them
 
@@ -34,7 +35,7 @@ class _Number(float):
 class Estimate(_Number):
     """A number from theory: a float that also knows its error and standing. Arithmetic on it gives plain floats.
 
-    It equals a number that has its `value`, and another `Estimate` only if all fields agree. It is true even at 0.
+    It equals a number that has its `value`, and another `Estimate` only if all fields agree.
     A field that the quantity doesn't have is None, or empty.
 
     Attributes:
@@ -92,12 +93,6 @@ class Estimate(_Number):
     def stable(self) -> bool | None:
         return None if self.stability is None else self.stability < 1
 
-    def __float__(self) -> float:
-        return float(self.value)
-
-    def __bool__(self) -> bool:
-        return True  # `if ladder.limit:` asks whether there is one
-
     def __eq__(self, other: object) -> bool:
         return vars(self) == vars(other) if isinstance(other, Estimate) else self.value == other
 
@@ -116,6 +111,24 @@ class Estimate(_Number):
 
     def __repr__(self) -> str:
         return f"<{self}>"
+
+
+def estimated(quantity: str, ensemble: Ensemble, standing: tuple[Standing, str], **fields: Any) -> Estimate:
+    """An `Estimate` about this problem. `standing` comes with its reason."""
+    return Estimate(
+        quantity=with_options(quantity, ensemble),
+        activation=ensemble.activation,
+        labels=ensemble.labels,
+        standing=standing[0],
+        reason=standing[1],
+        **fields,
+    )
+
+
+def with_options(quantity: str, ensemble: Ensemble) -> str:
+    """A printed number names all that it depends on, as in "teacher threshold with noise 0.05"."""
+    options = " and ".join(f"{name.replace('_', ' ')} {value:g}" for name, value in ensemble.options.items())
+    return f"{quantity} with {options}" if options else quantity
 
 
 def for_labels(labels: str) -> str:

@@ -10,6 +10,7 @@ from binperc.model.activations import Sign
 from binperc.reports.figure_data import FigureData
 from binperc.reports.papers.grids import Grids
 from binperc.results.estimate import Estimate
+from binperc.theory.lifting.algorithmic_limit import algorithmic_limit
 from binperc.theory.lifting.capacity import lifted_capacity
 from binperc.theory.lifting.ladder import lifting_ladder
 
@@ -36,9 +37,9 @@ def lifting(grids: Grids) -> FigureData:
     ladder = lifting_ladder("sign", level=levels[-1])
     figure.add("ladder", "lifted gap", levels, [one.value for one in ladder.levels], **look(0))
     records += [_record("binary", 0.0, f"{one.level} parametric", one) for one in ladder.levels]
-    if (limit := ladder.limit) is not None:
-        name = f"conjectured limit, {limit.value:.4f} ± {limit.error:.4f}"
-        figure.add("ladder", name, [levels[0], levels[-1]], [limit.value] * 2, color=look(1)["color"], ls="--")
+    limit = algorithmic_limit("sign")
+    name = f"conjectured limit, {limit.value:.5f} ± {limit.error:.5f}"
+    figure.add("ladder", name, [levels[0], levels[-1]], [limit.value] * 2, color=look(1)["color"], ls="--")
     figure.table = pd.DataFrame(records)
     return figure
 

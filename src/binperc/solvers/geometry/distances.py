@@ -2,7 +2,6 @@
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import entr
 
 from binperc.errors import InputError
 from binperc.support import checks
@@ -18,12 +17,6 @@ def checked_distances(distance: ArrayLike) -> Floats:
             f"distance is the share of weights that differ, and must be above 0 and at most 0.5, not {bad[0]:g}"
         )
     return read_only(distances)
-
-
-def binary_entropy(share: Floats) -> Floats:
-    """H, in nats. At a distance, it is the entropy of all the weights that lie there, solutions or not."""
-    entropy: Floats = entr(share) + entr(1 - share)
-    return entropy
 
 
 def listed(distances: Floats) -> str:

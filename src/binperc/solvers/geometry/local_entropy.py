@@ -15,7 +15,7 @@ from numpy.typing import ArrayLike
 from scipy.optimize import brentq
 
 from binperc.model.activations import allowed_set
-from binperc.model.alphabet import BINARY
+from binperc.model.alphabet import BINARY, binary_entropy
 from binperc.model.instance import Instance, operator_of, require_instance
 from binperc.model.kernel import kernel
 from binperc.operators.operator import Operator
@@ -23,7 +23,7 @@ from binperc.operators.properties import MatrixProperties
 from binperc.results.curve import Curve
 from binperc.results.estimate import Standing
 from binperc.solvers.conflicts import conflicts
-from binperc.solvers.geometry.distances import binary_entropy, checked_distances, listed
+from binperc.solvers.geometry.distances import checked_distances, listed
 from binperc.solvers.message_passing.iteration import LARGEST_FIELD, Iteration
 from binperc.solvers.message_passing.own_labels import OwnLabels
 from binperc.support import checks
@@ -126,7 +126,7 @@ def _point(
     instance: Instance, properties: MatrixProperties, iteration: Iteration | None, weights: Floats, distance: float
 ) -> _Point:
     """Without rows there is no `iteration`, and all weights are solutions."""
-    n, bound = instance.n, float(binary_entropy(np.array(distance)))
+    n, bound = instance.n, float(binary_entropy(distance))
     # By Stirling's formula the value is too large by half of this. The other half is an allowance for the rows' terms.
     left_out = math.log(2 * math.pi * n * distance * (1 - distance)) / n
     if iteration is None:

@@ -20,7 +20,7 @@ from binperc.support.arrays import Floats
 from binperc.theory.numerics.error import refinement_error
 from binperc.theory.numerics.minima import Minimum, dips, minimum_at_dip
 from binperc.theory.numerics.quadrature import FINE, STANDARD, Grid, Rule, gaussian_masses, on_panels, single_node
-from binperc.theory.replica.constraints import Constraints, planted
+from binperc.theory.replica.constraints import Constraints
 from binperc.theory.replica.single_overlap import pair_entropy
 
 # From 1 + q = 3e-14, to 1 − q = 2e-7. Near ±1 a step changes the blur of a field by a factor of 1.6.
@@ -76,7 +76,7 @@ def collision_problem(activation: Activation | str, overlap: float) -> tuple[Con
     """The first weights of a pair act as a teacher for the second."""
     activation = spec.activation(activation)
     overlap = checked_overlap(activation, overlap)
-    return planted(activation), overlap
+    return Constraints.checked(activation, planted=True), overlap
 
 
 def has_parity(positive: AllowedSet) -> bool:

@@ -6,13 +6,13 @@ import numpy as np
 
 from binperc.errors import ConvergenceError, OutOfRangeError
 from binperc.model.activations import Activation
-from binperc.results.estimate import Estimate, Standing
+from binperc.results.estimate import Estimate, Standing, estimated
 from binperc.support.progress import Progress, no_progress
 from binperc.theory.lifting import starts
 from binperc.theory.lifting.extrapolation import after_doublings
 from binperc.theory.lifting.parametric import Climb
 from binperc.theory.numerics.quadrature import STANDARD
-from binperc.theory.replica.constraints import Constraints, storage
+from binperc.theory.replica.constraints import Constraints
 from binperc.theory.replica.minimum import LocalMinimum, minima_from
 from binperc.theory.replica.saddle import refined
 
@@ -40,16 +40,16 @@ def algorithmic_limit(
     >>> round(bp.algorithmic_limit("sign").value, 4)
     0.7624
     """
-    constraints = storage(activation, labels)
+    constraints = Constraints.checked(activation, labels=labels)
     _require_in_range(constraints)
     if constraints not in _remembered:
         try:
             _remembered[constraints] = _extrapolated(constraints, progress or no_progress)
         except (ConvergenceError, OutOfRangeError) as error:
             raise ConvergenceError(
-                f"the algorithmic limit of {constraints.activation} is out of reach ({str(error).partition(':')[0]}): "
+                f"the algorithmic limit of {constraints.activation} is out of reach: "
                 "use fewer or wider intervals, or bound it from above with overlap_gap at a given number of clones"
-            ) from None
+            ) from error
     return _remembered[constraints]
 
 
@@ -90,14 +90,12 @@ def _extrapolated(constraints: Constraints, progress: Progress) -> Estimate:
     error = limit.error + abs(top.alpha - minimum.alpha) + (top.residual + held_back + unseen) * limit.value
     if error > _WORST_ERROR * limit.value:
         raise ConvergenceError("the levels don't settle to three digits")
-    return Estimate(
-        quantity="algorithmic limit",
-        activation=constraints.activation,
-        labels=constraints.labels,
+    return estimated(
+        "algorithmic limit",
+        constraints.ensemble,
+        (Standing.CONJECTURE, "the limit of the lifted gaps; that stable algorithms reach it, and no further, is open"),
         value=limit.value,
         error=error,
-        standing=Standing.CONJECTURE,
-        reason="the limit of the lifted gaps; that stable algorithms reach it, and no further, is open",
         notes=(f"extrapolated from levels up to {top.level}, which gives {top.alpha:.6g}",),
     )
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from binperc.errors import ConvergenceError, OutOfRangeError
 from binperc.model.activations import Activation
-from binperc.results.estimate import Estimate, Standing
+from binperc.results.estimate import Estimate, Standing, estimated
 from binperc.support import checks
 from binperc.theory.lifting import spherical
 from binperc.theory.lifting.collapse import lowest_alpha
@@ -16,9 +16,9 @@ from binperc.theory.lifting.levels import checked_level, level_name
 from binperc.theory.lifting.partial import partial_capacity
 from binperc.theory.numerics.error import refinement_error
 from binperc.theory.numerics.quadrature import FINE, STANDARD
-from binperc.theory.replica.constraints import Constraints, storage
+from binperc.theory.replica.constraints import Constraints
 from binperc.theory.replica.mean_distance import first_level_capacity, mean_squared_distance
-from binperc.theory.storage.capacity import capacity
+from binperc.theory.storage.capacity import rs_capacity
 
 _HIGHEST = {"binary": 10, "spherical": 4}
 _SPHERICAL_MARGINS = (-3.0, -0.1)
@@ -43,7 +43,7 @@ def lifted_capacity(
     >>> [round(bp.lifted_capacity("sign", level=level).value, 4) for level in (1, 2)]
     [1.2732, 0.8331]
     """
-    constraints = storage(activation, labels)
+    constraints = Constraints.checked(activation, labels=labels)
     weights = checks.choice("weights", weights, _HIGHEST)
     level, partial = checked_level(level, partial, _HIGHEST[weights], f"that is the limit for {weights} weights")
     found = (_binary if weights == "binary" else _spherical)(constraints, level, partial)
@@ -59,16 +59,8 @@ def _estimate(
     residual: float = 0.0,
     **details: Any,
 ) -> Estimate:
-    return Estimate(
-        quantity="capacity",
-        activation=constraints.activation,
-        labels=constraints.labels,
-        value=fine,
-        error=refinement_error("lifted capacity", standard, fine, rounding=constraints.rounding, residual=residual),
-        standing=standing[0],
-        reason=standing[1],
-        **details,
-    )
+    error = refinement_error("lifted capacity", standard, fine, rounding=constraints.rounding, residual=residual)
+    return estimated("capacity", constraints.ensemble, standing, value=fine, error=error, **details)
 
 
 def _binary(constraints: Constraints, level: int, partial: bool) -> Estimate:
@@ -77,7 +69,7 @@ def _binary(constraints: Constraints, level: int, partial: bool) -> Estimate:
         first = estimate(first_level_capacity(constraints, STANDARD), first_level_capacity(constraints, FINE), _GORDON)
         if level == 1:
             return first
-        kappa, annealed = margin_of(constraints, "partial=True"), -math.log(2) / constraints.log_probability
+        kappa, annealed = margin_of(constraints, "partial=True"), constraints.annealed_capacity
         options = [
             dataclasses.replace(first, exponents=(0.0,), collapsed=True),
             estimate(annealed, annealed, _GORDON, exponents=(math.inf,)),
@@ -88,7 +80,7 @@ def _binary(constraints: Constraints, level: int, partial: bool) -> Estimate:
             )
         return dataclasses.replace(min(options, key=float), overlaps=(0.0,), conjugates=(0.0,))
 
-    second = dataclasses.replace(capacity(constraints.activation, labels=constraints.labels), exponents=(1.0,))
+    second = dataclasses.replace(rs_capacity(constraints), exponents=(1.0,))
     if level == 2:
         return second
     lowest = min(lowest_alpha(constraints, number) for number in {3, level})
@@ -111,10 +103,7 @@ def _spherical(constraints: Constraints, level: int, partial: bool) -> Estimate:
         point, standing = spherical.partial_level(kappa) if partial else None, _GORDON
     elif _SPHERICAL_MARGINS[0] <= kappa <= _SPHERICAL_MARGINS[1]:
         point = spherical.full_level(kappa, level)
-        standing = (
-            Standing.REPLICA_PREDICTION,
-            "a stationary point of the lifted dual; higher levels lower it",
-        )
+        standing = Standing.REPLICA_PREDICTION, "a stationary point of the lifted dual; higher levels lower it"
     else:
         low, high = _SPHERICAL_MARGINS
         raise OutOfRangeError(f"the full spherical levels need κ from {low:g} to {high:g}, or κ ≥ 0: use level 1")

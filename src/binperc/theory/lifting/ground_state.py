@@ -15,14 +15,14 @@ from scipy.special import log_ndtr
 
 from binperc.errors import ConvergenceError, OutOfRangeError
 from binperc.model.activations import Activation
-from binperc.results.estimate import Estimate, Standing
+from binperc.results.estimate import Estimate, Standing, estimated
 from binperc.support import checks
 from binperc.theory.lifting.half_line import averaged, field_grid, margin_of
 from binperc.theory.lifting.levels import checked_level, level_name
 from binperc.theory.numerics.minima import lowest_dip
 from binperc.theory.numerics.quadrature import FINE, STANDARD, Rule, gaussian_masses
 from binperc.theory.numerics.roots import find_root
-from binperc.theory.replica.constraints import storage
+from binperc.theory.replica.constraints import Constraints
 from binperc.theory.replica.mean_distance import mean_squared_distance
 from binperc.theory.storage.capacity import terms_at_capacity
 
@@ -53,7 +53,7 @@ def ground_state(activation: Activation | str, *, alpha: float, level: int = 2, 
     >>> round(bp.ground_state("sign", alpha=2).value, 4)
     0.2608
     """
-    constraints = storage(activation, None)
+    constraints = Constraints.checked(activation)
     kappa = margin_of(constraints, "ground_state")
     alpha = checks.real("alpha", alpha, low=0)
     level, partial = checked_level(level, partial, 2, "higher levels of ξ are not implemented")
@@ -71,19 +71,16 @@ def ground_state(activation: Activation | str, *, alpha: float, level: int = 2, 
             raise ConvergenceError("level 2 of ξ has no stationary point here: use level 1, or partial=True")
     if level == 2 and value < _FAINTEST:
         unresolved = _FAINTEST
-    proved = level == 1 or partial
-    return Estimate(
-        quantity=f"ground state at α = {alpha:g}, {level_name(level, partial)}",
-        activation=constraints.activation,
-        labels=constraints.labels,
+    if level == 1 or partial:
+        standing = Standing.PROVED_BOUND, "a lower bound, by Gordon's comparison inequality"
+    else:
+        standing = Standing.REPLICA_PREDICTION, "a stationary point of the lifted dual; higher levels might raise it"
+    return estimated(
+        f"ground state at α = {alpha:g}, {level_name(level, partial)}",
+        constraints.ensemble,
+        standing,
         value=value,
         error=abs(value - standard) + unresolved,
-        standing=Standing.PROVED_BOUND if proved else Standing.REPLICA_PREDICTION,
-        reason=(
-            "a lower bound, by Gordon's comparison inequality"
-            if proved
-            else "a stationary point of the lifted dual; higher levels might raise it"
-        ),
         overlaps=(1 - dual.distance,) if dual else (),
         conjugates=(dual.conjugate,) if dual else (),
         exponents=(dual.exponent,) if dual else (),

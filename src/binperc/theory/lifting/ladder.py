@@ -1,6 +1,5 @@
-"""The parametric levels of lifted duality, which estimate where efficient algorithms stop, and their limit."""
+"""The parametric levels of lifted duality, which estimate where efficient algorithms stop."""
 
-import dataclasses
 import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -8,13 +7,12 @@ from typing import TYPE_CHECKING
 
 from binperc.errors import ConvergenceError, OutOfRangeError
 from binperc.model.activations import Activation
-from binperc.results.estimate import Estimate, Standing, for_labels, six_decimals
+from binperc.results.estimate import Estimate, Standing, estimated, for_labels, six_decimals
 from binperc.support import checks
 from binperc.support.progress import Progress, no_progress
-from binperc.theory.lifting.extrapolation import FEWEST_LEVELS, from_every_level
 from binperc.theory.lifting.parametric import Climb
 from binperc.theory.numerics.error import refinement_error
-from binperc.theory.replica.constraints import Constraints, storage
+from binperc.theory.replica.constraints import Constraints
 from binperc.theory.replica.minimum import polished
 from binperc.theory.replica.saddle import Problem, Saddle, refined
 
@@ -26,13 +24,9 @@ _HIGHEST_LEVEL = 30  # the next would gain about a millionth
 
 @dataclass(frozen=True, kw_only=True)
 class Ladder:
-    """The parametric `levels` 3, 4, … and their extrapolated `limit`, whose `error` is its uncertainty.
-
-    The limit is None with fewer than three levels, or if their gains don't shrink fast enough to extrapolate.
-    """
+    """The parametric `levels` 3, 4, … They tend to `algorithmic_limit`."""
 
     levels: tuple[Estimate, ...]
-    limit: Estimate | None
 
     def to_frame(self) -> "pd.DataFrame":
         import pandas as pd
@@ -44,8 +38,6 @@ class Ladder:
         first = self.levels[0]
         lines = [f"lifted gaps of {first.activation}{for_labels(first.labels)} ({first.standing})"]
         lines += [f"level {row.level:<2}  {six_decimals(row.value)}" for row in self.levels]
-        if self.limit is not None:
-            lines.append(f"limit     {six_decimals(self.limit.value)} ± {self.limit.error:.1g}")
         return "\n".join(lines)
 
 
@@ -75,13 +67,13 @@ def lifting_ladder(
     >>> [round(one.value, 4) for one in bp.lifting_ladder("sign", level=5).levels]
     [0.7842, 0.7719, 0.7673]
     """
-    constraints = storage(activation, labels)
+    constraints = Constraints.checked(activation, labels=labels)
     level = checked_top_level(level)
     levels = []
     for found in itertools.islice(lifted_levels(constraints), level - 2):
         levels.append(found)
         (progress or no_progress)(len(levels), level - 2)
-    return Ladder(levels=tuple(levels), limit=_limit(levels))
+    return Ladder(levels=tuple(levels))
 
 
 def checked_top_level(level: int) -> int:
@@ -105,10 +97,7 @@ def lifted_levels(constraints: Constraints) -> Iterator[Estimate]:
         failed = 3
         if reached is not None:
             advice, failed = f"ask for level {reached.level}", len(reached.exponents) + 2
-        cause = str(error).partition(":")[0]
-        raise ConvergenceError(
-            f"level {failed} of {constraints.activation} is out of reach ({cause}): {advice}"
-        ) from None
+        raise ConvergenceError(f"level {failed} of {constraints.activation} is out of reach: {advice}") from error
 
 
 def _estimate(problem: Problem, found: Saddle) -> Estimate:
@@ -117,35 +106,16 @@ def _estimate(problem: Problem, found: Saddle) -> Estimate:
     notes = ["the lowest minimum found from several starts"] if level > 3 else []
     if problem.annealed and fine.stability > 1:
         notes.append("the outermost overlap is held at 0, where it is unstable: freeing it gives a little less")
-    return Estimate(
-        quantity=f"lifted gap at level {level}",
-        activation=problem.constraints.activation,
-        labels=problem.constraints.labels,
+    reason = "real exponents continue the overlap gap; that the levels tend to the algorithmic limit is open"
+    return estimated(
+        f"lifted gap at level {level}",
+        problem.constraints.ensemble,
+        (Standing.CONJECTURE, reason),
         value=fine.alpha,
         error=refinement_error("lifted gap", found.alpha, fine.alpha, rounding=rounding, residual=found.residual),
-        standing=Standing.CONJECTURE,
-        reason="real exponents continue the overlap gap; that the levels tend to the algorithmic limit is open",
         overlaps=tuple(fine.overlaps.values),
         conjugates=tuple(fine.conjugates),
         exponents=tuple(fine.exponents),
         level=level,
         notes=tuple(notes),
-    )
-
-
-def _limit(levels: list[Estimate]) -> Estimate | None:
-    values = [one.value for one in levels]
-    if len(values) < FEWEST_LEVELS or (limit := from_every_level(values)) is None or limit.value <= 0:
-        return None
-    return dataclasses.replace(
-        levels[-1],
-        quantity="limit of the lifted gap",
-        value=limit.value,
-        error=limit.error,
-        reason="a fourth power through the last levels; algorithmic_limit climbs higher, and is more precise",
-        overlaps=(),
-        conjugates=(),
-        exponents=(),
-        level=None,
-        notes=(f"extrapolated from levels up to {levels[-1].level}",),
     )

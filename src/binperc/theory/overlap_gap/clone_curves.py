@@ -6,16 +6,17 @@ from itertools import pairwise
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import entr
 
 from binperc.errors import ConvergenceError, OutOfRangeError
 from binperc.model.activations import Activation
+from binperc.model.alphabet import binary_entropy
 from binperc.results.curve import Curve, Sample, sampled
 from binperc.results.estimate import Standing
 from binperc.support import checks
 from binperc.theory.numerics.quadrature import FINE, STANDARD, Rule
 from binperc.theory.numerics.roots import Root, find_root
 from binperc.theory.overlap_gap.clones import (
+    NOT_WHOLE,
     STRONGEST_COUPLING,
     Clones,
     checked_clones,
@@ -25,7 +26,7 @@ from binperc.theory.overlap_gap.clones import (
     step_per_coupling,
 )
 from binperc.theory.replica.entropic import Entropic, entropic_term
-from binperc.theory.replica.options import checked_alpha
+from binperc.theory.replica.options import METHOD_NAMES, checked_alpha
 from binperc.theory.replica.overlaps import Overlaps
 from binperc.theory.replica.saddle import Problem, refined
 from binperc.theory.storage.entropies import entropy_at
@@ -73,10 +74,10 @@ def clone_entropy(
         return Sample(found.entropy(alpha), fine.entropy(alpha), outer, root.residual)
 
     overlaps = checks.points("overlap", overlap, low=0, high=1)
-    quantity = f"{'annealed' if problem.annealed else 'RS'} entropy of {m:g} clones"
+    quantity = f"{METHOD_NAMES[problem.method]} entropy of {m:g} clones"
     if problem.correlation < 1:
         quantity += f" (correlation {problem.correlation:.12g})"
-    return sampled(quantity, "overlap", problem.constraints, clone_standing(problem, m), overlaps, sample)
+    return sampled(quantity, "overlap", problem.constraints.ensemble, clone_standing(problem, m), overlaps, sample)
 
 
 def forbidden_overlaps(
@@ -142,7 +143,7 @@ def clique_entropy(*, overlap: ArrayLike, clones: float = math.inf) -> Curve:
 
     def sample(q: float) -> Sample:
         if m == math.inf:
-            value = float(entr((1 + math.sqrt(q)) / 2) + entr((1 - math.sqrt(q)) / 2))
+            value = float(binary_entropy((1 - math.sqrt(q)) / 2))
         elif q < _LIKE_ZERO or q == 1:
             value = math.log(2) / (m if q == 1 else 1)
         else:
@@ -151,9 +152,7 @@ def clique_entropy(*, overlap: ArrayLike, clones: float = math.inf) -> Curve:
             return Sample(weights(coupling).value, weights(coupling, FINE).value, residual=root.residual)
         return Sample(value, value)
 
-    standing = Standing.PROVED, "a count of corners of the cube"
-    if m < math.inf and not m.is_integer():
-        standing = Standing.CONJECTURE, "a number of clones that is not whole is an analytic continuation"
+    standing = (Standing.PROVED, "a count of corners of the cube") if m == math.inf or m.is_integer() else NOT_WHOLE
     overlaps = checks.points("overlap", overlap, low=0, high=1)
     return sampled(f"entropy of cliques of {m:g}", "overlap", None, standing, overlaps, sample)
 
@@ -167,7 +166,7 @@ def _weakest_coupling(problem: Problem) -> float:
 
 
 def _like_one_solution(problem: Problem, alpha: float, copies: float) -> Sample:
-    single = entropy_at(problem.constraints, "annealed" if problem.annealed else "rs", alpha)
+    single = entropy_at(problem.constraints, problem.method, alpha)
     return single._replace(standard=single.standard / copies, fine=single.fine / copies)
 
 

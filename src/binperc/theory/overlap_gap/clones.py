@@ -16,7 +16,7 @@ from binperc.support import checks
 from binperc.theory.numerics.quadrature import ROUGH, STANDARD, Rule
 from binperc.theory.numerics.roots import find_root
 from binperc.theory.planted.teacher import terms_at_teacher_threshold
-from binperc.theory.replica import constraints as problems
+from binperc.theory.replica.constraints import Constraints
 from binperc.theory.replica.energetic import energetic_term
 from binperc.theory.replica.entropic import Entropic
 from binperc.theory.replica.options import checked_method
@@ -29,18 +29,18 @@ STRONGEST_COUPLING = 17.0  # 1 − q is about 1e-14 there
 _TOLERANCE = 1e-9  # on the coupling at a minimum, and relative on the outer conjugates
 _SCAN_TOLERANCE = 3e-3  # on the outer conjugates; α is stationary in them
 WITHIN_REACH = 1.03  # a minimum that the scan puts this far above the lowest can't be the lowest
+NOT_WHOLE = Standing.CONJECTURE, "a number of clones that is not whole is an analytic continuation"
 
 
 def clone_problem(
     activation: Activation | str, method: str, planted: bool, labels: str | None, correlation: float
 ) -> Problem:
-    annealed = checked_method(method) == "annealed"
+    constraints = Constraints.checked(activation, planted=planted, labels=labels)
+    annealed = checked_method(method, constraints) == "annealed"
     correlation = checks.real("correlation", correlation, low=0, high=1)
-    planted = checks.flag("planted", planted)
     if correlation != 1 and (planted or not annealed):
         other = "planted=True" if planted else "method='rs'"
         raise UnsupportedError(f"correlation below 1 is not supported with {other}: it is for annealed storage")
-    constraints = (problems.planted if planted else problems.storage)(activation, labels)
     return Problem(constraints, annealed, correlation)
 
 
@@ -50,14 +50,11 @@ def checked_clones(clones: float) -> float:
 
 def clone_standing(problem: Problem, m: float) -> tuple[Standing, str]:
     if not m.is_integer():
-        return Standing.CONJECTURE, "a number of clones that is not whole is an analytic continuation"
+        return NOT_WHOLE
     if not problem.annealed:
         return Standing.REPLICA_PREDICTION, "from the clones' replica-symmetric entropy"
     if problem.constraints.planted:
-        return (
-            Standing.REPLICA_PREDICTION,
-            "a first moment that gives all clones one overlap with the teacher",
-        )
+        return Standing.REPLICA_PREDICTION, "a first moment that gives all clones one overlap with the teacher"
     return Standing.PROVED_BOUND, "an upper bound, from the expected number of such clones"
 
 
@@ -101,7 +98,7 @@ class Clones:
         self.problem, self.m, self._alpha = problem, m, alpha
         constraints = problem.constraints
         if constraints.planted:  # as q → 1 the clones act as one solution
-            single = terms_at_teacher_threshold(constraints, "annealed" if problem.annealed else "rs").conjugate
+            single = terms_at_teacher_threshold(constraints, problem.method).conjugate
         else:
             single = 0.0 if problem.annealed else terms_at_capacity(constraints).conjugate
         self._guess = OuterConjugates(single / m**2, single / m)

@@ -8,7 +8,7 @@ from contextlib import suppress
 from binperc.errors import ConvergenceError, InputError, OutOfRangeError
 from binperc.model.activations import Activation
 from binperc.model.kernel import log_probability
-from binperc.results.estimate import Estimate, six_decimals
+from binperc.results.estimate import Estimate, estimated, six_decimals
 from binperc.theory.numerics.error import refinement_error
 from binperc.theory.numerics.minima import integer_minimum
 from binperc.theory.numerics.quadrature import FINE, STANDARD
@@ -23,6 +23,7 @@ from binperc.theory.overlap_gap.clones import (
 )
 from binperc.theory.planted.teacher import terms_at_teacher_threshold
 from binperc.theory.replica.minimum import LocalMinimum, Start, minima_from
+from binperc.theory.replica.options import METHOD_NAMES
 from binperc.theory.replica.overlaps import Overlaps
 from binperc.theory.replica.saddle import Problem, Saddle, refined
 from binperc.theory.replica.single_overlap import unstable_note
@@ -96,7 +97,7 @@ def _best_real_clones(problem: Problem) -> list[LocalMinimum]:
     constraints = problem.constraints
     if constraints.planted:
         sets = tuple((weight * math.exp(log_probability(s)), s) for weight, s in constraints.sets)
-        constraints = constraints._replace(labels="random", sets=sets)
+        constraints = constraints.without_teacher(sets)
     return minima_over_real_clones(problem._replace(constraints=constraints))
 
 
@@ -138,10 +139,10 @@ def _estimate(problem: Problem, found: Saddle) -> Estimate:
         correlation = f"correlation {problem.correlation:.12g}"
         details, claim = f"{details}, {correlation}", f"{claim}, if their instances have the {correlation}"
         notes.append(f"{claim}; that bars no algorithm, which takes a gap at every correlation up to 1")
-    return Estimate(
-        quantity=f"{'annealed' if problem.annealed else 'RS'} overlap gap ({details})",
-        activation=constraints.activation,
-        labels=constraints.labels,
+    return estimated(
+        f"{METHOD_NAMES[problem.method]} overlap gap ({details})",
+        constraints.ensemble,
+        (standing, f"{reason}: {claim}"),
         value=fine.alpha,
         error=refinement_error(
             "overlap gap",
@@ -150,8 +151,6 @@ def _estimate(problem: Problem, found: Saddle) -> Estimate:
             rounding=constraints.rounding * (1 + m / 10),
             residual=found.residual,
         ),
-        standing=standing,
-        reason=f"{reason}: {claim}",
         overlaps=tuple(fine.overlaps.values[:levels]),
         conjugates=tuple(fine.conjugates[:levels]),
         exponents=(1.0, m)[:levels],

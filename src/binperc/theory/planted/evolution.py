@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 
 from binperc.errors import ConvergenceError, OutOfRangeError
 from binperc.model.activations import Activation
+from binperc.model.alphabet import Alphabet
 from binperc.results.curve import Curve, Sample, sampled
 from binperc.results.estimate import Standing
 from binperc.support import checks
@@ -19,11 +20,10 @@ from binperc.theory.numerics.minima import dips, minimum_at_dip
 from binperc.theory.numerics.quadrature import FINE, STANDARD, Rule
 from binperc.theory.numerics.roots import find_root
 from binperc.theory.planted.hermite import expansion
-from binperc.theory.planted.noise import named_with_noise, with_noise
 from binperc.theory.planted.teacher import planted_standing, planted_terms
 from binperc.theory.replica.constraints import Constraints
-from binperc.theory.replica.options import checked_alpha, checked_method
-from binperc.theory.replica.single_overlap import rs_overlaps, rs_terms
+from binperc.theory.replica.options import METHOD_NAMES, checked_alpha, checked_method
+from binperc.theory.replica.single_overlap import planted_overlaps, rs_terms
 
 CERTAIN = 50.0  # a conjugate at which 1 − p is about 2e-12
 _SCAN = np.concatenate([np.arange(-36, -3, 1.0), np.linspace(-3, math.log(CERTAIN), 70)])  # log q̂
@@ -59,19 +59,19 @@ def potential(
     >>> bp.potential("sign", overlap=[0, 1], alpha=0.5).values.round(4).tolist()
     [0.3466, 0.0]
     """
-    method, alpha = checked_method(method), checked_alpha(alpha)
-    constraints = with_noise(activation, noise, field_noise, method)
+    constraints = Constraints.checked(activation, planted=True, noise=noise, field_noise=field_noise)
+    method, alpha = checked_method(method, constraints), checked_alpha(alpha)
 
     def sample(p: float) -> Sample:
         if p == 1:
             return Sample(0.0, 0.0, p)
-        conjugate = _conjugate(p) if method == "rs" else math.atanh(p)
+        conjugate = conjugate_for(constraints.ensemble.alphabet, p) if method == "rs" else math.atanh(p)
         standard, fine = (planted_terms(constraints, method, conjugate, rule) for rule in (STANDARD, FINE))
         return Sample(standard.entropy(alpha), fine.entropy(alpha), p)
 
     overlaps = checks.points("overlap", overlap, low=0, high=1)
-    quantity = named_with_noise(f"{'RS' if method == 'rs' else method} potential", constraints)
-    return sampled(quantity, "overlap", constraints, planted_standing(method), overlaps, sample)
+    quantity = f"{METHOD_NAMES[method]} potential"
+    return sampled(quantity, "overlap", constraints.ensemble, planted_standing(method), overlaps, sample)
 
 
 def fixed_points(
@@ -85,7 +85,7 @@ def fixed_points(
     >>> [(round(point.teacher_overlap, 2), point.stable) for point in bp.fixed_points("sign", alpha=1.4)]
     [(0.79, True), (0.95, False), (1.0, True)]
     """
-    constraints = with_noise(activation, noise, field_noise)
+    constraints = Constraints.checked(activation, planted=True, noise=noise, field_noise=field_noise)
     alpha = checks.real("alpha", alpha, low=1e-3, high=1e6)
     return tuple(
         FixedPoint(teacher_overlap=rest.overlap, potential=rest.potential, stable=rest.stable)
@@ -166,15 +166,15 @@ def state_evolution(
     >>> bp.state_evolution("sign", alpha=1, iterations=2).values.round(2).tolist()
     [0.0, 0.41, 0.51]
     """
-    constraints = with_noise(activation, noise, field_noise)
+    constraints = Constraints.checked(activation, planted=True, noise=noise, field_noise=field_noise)
     alpha = checked_alpha(alpha)
     iterations = checks.integer("iterations", iterations, high=100_000)
     start = checks.real("start", start, low=0, high=1)
     standard, fine = (_evolve(constraints, alpha, start, iterations, rule) for rule in (STANDARD, FINE))
     return sampled(
-        named_with_noise("state evolution", constraints),
+        "state evolution",
         "iteration",
-        constraints,
+        constraints.ensemble,
         (Standing.REPLICA_PREDICTION, "AMP's state evolution (Barbier et al. 2019)"),
         np.arange(iterations + 1.0),
         lambda t: Sample(standard[int(t)], fine[int(t)], fine[int(t)]),
@@ -182,7 +182,7 @@ def state_evolution(
 
 
 def _evolve(constraints: Constraints, alpha: float, start: float, iterations: int, rule: Rule) -> Floats:
-    path, conjugate = np.empty(iterations + 1), math.inf if start == 1 else _conjugate(start)
+    path, conjugate = np.empty(iterations + 1), conjugate_for(constraints.ensemble.alphabet, start)
     faintest = 0.0 if expansion(constraints).g1 > 0 else _FAINTEST  # rounding must not lead away from p = 0
     holds_the_teacher = constraints.channel.blur == 0
     for iteration in range(iterations + 1):
@@ -195,13 +195,15 @@ def _evolve(constraints: Constraints, alpha: float, start: float, iterations: in
     return path
 
 
-def _conjugate(p: float) -> float:
-    """The p̂ for which p = E tanh(p̂ + √p̂ Z) (eq. 109)."""
-    if p < 1e-9:  # the series is exact to rounding
+def conjugate_for(alphabet: Alphabet, p: float) -> float:
+    """The p̂ at which the overlap with the teacher is p (eq. 109)."""
+    if p == 1:
+        return math.inf
+    if p < 1e-9:  # the series for ±1 is exact to rounding
         return p * (1 + p)
 
     def excess(log_conjugate: float) -> float:
-        return rs_overlaps(math.exp(log_conjugate), FINE, planted=True).log_odds - math.log(p / (1 - p))
+        return planted_overlaps(alphabet, math.exp(log_conjugate), FINE).log_odds - math.log(p / (1 - p))
 
     failure = OutOfRangeError(f"the overlap {p!r} is too near 1 to compute: give 1, or less")
     root = find_root(excess, math.log(p) - 0.1, math.log(CERTAIN), tolerance=_TOLERANCE, failure=failure)

@@ -16,19 +16,20 @@ from numpy.typing import ArrayLike
 
 from binperc.errors import ConvergenceError, InputError, OutOfRangeError
 from binperc.model.activations import Activation
+from binperc.model.alphabet import BINARY
 from binperc.model.kernel import kernel, log_probability
 from binperc.results.curve import Curve
-from binperc.results.estimate import Estimate, Standing
+from binperc.results.estimate import Estimate, Standing, estimated
 from binperc.support import checks
 from binperc.theory.numerics.error import absolute_error
 from binperc.theory.numerics.quadrature import FINE, Rule, around_each
 from binperc.theory.numerics.roots import find_root
-from binperc.theory.replica.constraints import Constraints, planted
+from binperc.theory.replica.constraints import Constraints
 from binperc.theory.replica.energetic import teacher_scale, teacher_weights
-from binperc.theory.replica.entropic import Entropic, entropic_term
+from binperc.theory.replica.entropic import Entropic, rs_entropic_term
 from binperc.theory.replica.one_or_many import one_or_many
 from binperc.theory.replica.options import checked_alpha
-from binperc.theory.replica.single_overlap import NO_CLONES, EntropyTerms, extremes, unstable_note
+from binperc.theory.replica.single_overlap import EntropyTerms, extremes, unstable_note
 
 _CLOSEST = 1e-7  # a distance of one weight in the largest instance
 _LEAST_VARIANCE = 1e-15  # q − p² is known no better
@@ -53,7 +54,8 @@ def franz_parisi(
     >>> bp.franz_parisi("sign", alpha=0.7, distance=[0.002, 0.03]).values.round(4).tolist()
     [-0.0104, 0.0395]
     """
-    constraints, alpha, margin = planted(activation), checked_alpha(alpha), checks.real("margin", margin, low=0)
+    constraints = Constraints.checked(activation, planted=True)
+    alpha, margin = checked_alpha(alpha), checks.real("margin", margin, low=0)
     if (checks.points("distance", distance, low=0, high=0.5) < _CLOSEST).any():
         raise InputError(f"distance is the share of weights that differ, and must be from {_CLOSEST:g} to 0.5")
     if _share_that_deep(constraints, margin) < _RAREST:
@@ -75,14 +77,12 @@ def _estimate(constraints: Constraints, alpha: float, margin: float, distance: f
     found = extremes(terms_at, alpha, largest=_LARGEST_CONJUGATE).best(lambda terms: -terms.entropy(alpha), failure)
     fine = terms_at(found.conjugate, FINE)
     stability = alpha * fine.stability_per_alpha
-    return Estimate(
-        quantity=f"Franz–Parisi entropy for α = {alpha:g} and margin {margin:g}",
-        activation=constraints.activation,
-        labels=constraints.labels,
+    return estimated(
+        f"Franz–Parisi entropy for α = {alpha:g} and margin {margin:g}",
+        constraints.ensemble,
+        (Standing.REPLICA_PREDICTION, "replica symmetric, around planted weights; a negative value means no solutions"),
         value=fine.entropy(alpha),
         error=absolute_error("Franz–Parisi entropy", found.entropy(alpha), fine.entropy(alpha), found.residual + 1e-12),
-        standing=Standing.REPLICA_PREDICTION,
-        reason="replica symmetric, around planted weights; a negative value means no solutions",
         overlaps=(fine.overlap,),
         conjugates=(fine.conjugate,),
         teacher_overlap=1 - 2 * distance,
@@ -113,10 +113,7 @@ def _terms(constraints: Constraints, margin: float, p: float, conjugate: float, 
 
 def _entropic_at_overlap(p: float, conjugate: float, rule: Rule) -> Entropic:
     """With the p̂ for which E tanh(p̂ + √q̂ Z) = p. It is atanh(p) at q̂ = 0, and grows with √q̂."""
-
-    def at(teacher_conjugate: float) -> Entropic:
-        return entropic_term(np.array([conjugate]), NO_CLONES, rule, teacher_conjugate)
-
+    at = functools.partial(rs_entropic_term, BINARY, conjugate, rule)
     if p == 0:
         return at(0.0)
     least, most = math.atanh(p) / 2, 1.01 * math.atanh(p) * (1 + 2 * math.sqrt(conjugate))

@@ -13,21 +13,20 @@ from numpy.typing import ArrayLike
 
 from binperc.errors import ConvergenceError
 from binperc.model.activations import Activation, allowed_set
-from binperc.model.allowed import AllowedSet
+from binperc.model.ensemble import Ensemble
 from binperc.model.kernel import kernel
 from binperc.results.curve import Curve
-from binperc.results.estimate import Estimate, Standing
+from binperc.results.estimate import Estimate, Standing, estimated
 from binperc.support import checks
 from binperc.support.arrays import Floats
 from binperc.theory.numerics.error import absolute_error
 from binperc.theory.numerics.quadrature import FINE, STANDARD, Grid, Rule, around_each, gaussian_masses, single_node
 from binperc.theory.numerics.roots import find_root
 from binperc.theory.planted.evolution import CERTAIN, rests
-from binperc.theory.planted.noise import named_with_noise, with_noise
 from binperc.theory.planted.teacher import planted_standing
 from binperc.theory.replica.constraints import Constraints
 from binperc.theory.replica.one_or_many import one_or_many
-from binperc.theory.replica.single_overlap import rs_overlaps
+from binperc.theory.replica.single_overlap import planted_overlaps
 
 _STUDENTS = {"bayes": "Bayes", "gibbs": "Gibbs"}
 _LARGEST_ALPHA = 1e6
@@ -77,14 +76,14 @@ def generalization_error(
     >>> bp.generalization_error("sign", alpha=[1, 2], noise=0.01).values.round(3).tolist()
     [0.241, 0.0]
     """
-    constraints = with_noise(activation, noise, field_noise)
+    constraints = Constraints.checked(activation, planted=True, noise=noise, field_noise=field_noise)
     student, optimal = checks.choice("student", student, _STUDENTS), checks.flag("optimal", optimal)
     estimate_at = functools.partial(_estimate, constraints, student, optimal)
     return one_or_many("alpha", alpha, estimate_at, low=0, high=_LARGEST_ALPHA)
 
 
 def _estimate(constraints: Constraints, student: str, optimal: bool, alpha: float) -> Estimate:
-    error_at = functools.partial(_error_rate, allowed_set(constraints.activation, 1), student)
+    error_at = functools.partial(_error_rate, constraints.ensemble, student)
     conjugate = overlap = uncertainty = 0.0
     if alpha > 0:
         stable = [rest for rest in rests(constraints, alpha) if rest.stable]
@@ -94,26 +93,21 @@ def _estimate(constraints: Constraints, student: str, optimal: bool, alpha: floa
         error = absolute_error("generalization error", error_at(conjugate * math.exp(uncertainty), STANDARD), value)
     else:  # under field noise the overlap is not quite 1
         value, error = 0.0, error_at(CERTAIN, STANDARD) if constraints.channel.blur else 0.0
-    standing, reason = planted_standing("rs")
-    if not optimal:
-        standing, reason = Standing.REPLICA_PREDICTION, "at the fixed point that AMP's state evolution reaches"
-    quantity = f"{'optimal ' if optimal else ''}generalization error of the {_STUDENTS[student]} student"
-    return Estimate(
-        quantity=named_with_noise(quantity, constraints),
-        activation=constraints.activation,
-        labels=constraints.labels,
+    by_amp = Standing.REPLICA_PREDICTION, "at the fixed point that AMP's state evolution reaches"
+    return estimated(
+        f"{'optimal ' if optimal else ''}generalization error of the {_STUDENTS[student]} student",
+        constraints.ensemble,
+        planted_standing("rs") if optimal else by_amp,
         value=value,
         error=error,
-        standing=standing,
-        reason=reason,
         overlaps=(overlap,),
         teacher_overlap=overlap,
     )
 
 
-def _error_rate(positive: AllowedSet, student: str, conjugate: float, rule: Rule) -> float:
+def _error_rate(ensemble: Ensemble, student: str, conjugate: float, rule: Rule) -> float:
     """E min(J, 1 − J) for the Bayes student, and E 2J(1 − J) for the Gibbs student."""
-    overlaps = rs_overlaps(conjugate, rule, planted=True)
+    positive, overlaps = allowed_set(ensemble.activation, 1), planted_overlaps(ensemble.alphabet, conjugate, rule)
     q, sigma = float(overlaps.values[0]), math.sqrt(overlaps.distance)
     reach = rule.reach * math.sqrt(q)
     period = positive.period if positive.period and positive.period < 2 * reach else None

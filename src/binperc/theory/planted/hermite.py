@@ -9,7 +9,7 @@ import numpy as np
 
 from binperc.model.activations import Activation, allowed_set
 from binperc.model.kernel import derivative_rounding
-from binperc.theory.replica.constraints import Constraints, planted
+from binperc.theory.replica.constraints import Constraints
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,7 +31,7 @@ def hermite_coefficients(activation: Activation | str) -> Hermite:
     >>> round(bp.hermite_coefficients("sign").g2, 4)
     0.4053
     """
-    return expansion(planted(activation))
+    return expansion(Constraints.checked(activation, planted=True))
 
 
 def expansion(constraints: Constraints) -> Hermite:

@@ -7,13 +7,13 @@ import numpy as np
 
 from binperc.errors import ConvergenceError, OutOfRangeError
 from binperc.model.activations import Activation
-from binperc.results.estimate import Estimate, Standing
+from binperc.results.estimate import Estimate, Standing, estimated
 from binperc.support import checks
 from binperc.theory.numerics.error import refinement_error
 from binperc.theory.numerics.minima import dips, minimum_at_dip
 from binperc.theory.numerics.quadrature import FINE, ROUGH, STANDARD, Rule
 from binperc.theory.planted.hermite import expansion, slope_noise
-from binperc.theory.planted.noise import named_with_noise, require_exact_recovery, with_noise
+from binperc.theory.planted.teacher import require_exact_recovery
 from binperc.theory.replica.constraints import Constraints
 from binperc.theory.replica.single_overlap import rs_terms
 
@@ -45,7 +45,7 @@ def recovery_threshold(
     >>> round(bp.recovery_threshold("sign").value, 4), round(bp.recovery_threshold("sign", noise=0.05).value, 4)
     (1.4926, 2.1985)
     """
-    constraints = with_noise(activation, noise, field_noise)
+    constraints = Constraints.checked(activation, planted=True, noise=noise, field_noise=field_noise)
     require_exact_recovery(constraints, "recovery threshold")
     weak, onset = checks.flag("weak", weak), _weak_threshold(constraints)
     notes: tuple[str, ...] = ()
@@ -56,14 +56,13 @@ def recovery_threshold(
         found = _at_onset(constraints, onset) if weak else _highest_fold(constraints, onset)
     value, error, conjugate = found
     overlap = rs_terms(constraints, conjugate, FINE).overlap
-    return Estimate(
-        quantity=named_with_noise("weak recovery threshold" if weak else "recovery threshold", constraints),
-        activation=constraints.activation,
-        labels=constraints.labels,
+    reason = "AMP's state evolution; that no efficient algorithm does better is a conjecture"
+    return estimated(
+        "weak recovery threshold" if weak else "recovery threshold",
+        constraints.ensemble,
+        (Standing.REPLICA_PREDICTION, reason),
         value=value,
         error=error,
-        standing=Standing.REPLICA_PREDICTION,
-        reason="AMP's state evolution; that no efficient algorithm does better is a conjecture",
         overlaps=(overlap,),
         conjugates=(conjugate,),
         teacher_overlap=overlap,

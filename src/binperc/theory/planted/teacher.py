@@ -3,13 +3,13 @@
 import functools
 import math
 
+from binperc.errors import UnsupportedError
 from binperc.model.activations import Activation
-from binperc.results.estimate import Estimate, Standing
+from binperc.results.estimate import Estimate, Standing, estimated
 from binperc.theory.numerics.error import refinement_error
 from binperc.theory.numerics.quadrature import FINE, Rule
-from binperc.theory.planted.noise import named_with_noise, require_exact_recovery, with_noise
 from binperc.theory.replica.constraints import Constraints
-from binperc.theory.replica.options import checked_method
+from binperc.theory.replica.options import METHOD_NAMES, checked_method
 from binperc.theory.replica.single_overlap import EntropyTerms, Extremes, extremes, pair_energy, pair_entropy, rs_terms
 
 _LARGEST_CONJUGATE = {"rs": 20.0, "annealed": 6.0}  # 1 − p is about 1e-5 there
@@ -27,23 +27,20 @@ def teacher_threshold(
     >>> round(bp.teacher_threshold("sign").value, 4), round(bp.teacher_threshold("sign", noise=0.05).value, 4)
     (1.2447, 1.835)
     """
-    method = checked_method(method)
-    constraints = with_noise(activation, noise, field_noise, method)
+    constraints = Constraints.checked(activation, planted=True, noise=noise, field_noise=field_noise)
+    method = checked_method(method, constraints)
     require_exact_recovery(constraints, "teacher threshold")
     found = terms_at_teacher_threshold(constraints, method)
     fine = planted_terms(constraints, method, found.conjugate, FINE)
     is_rs = method == "rs"
-    standing, reason = planted_standing(method)
-    return Estimate(
-        quantity=named_with_noise(f"{'RS' if is_rs else method} teacher threshold", constraints),
-        activation=constraints.activation,
-        labels=constraints.labels,
+    return estimated(
+        f"{METHOD_NAMES[method]} teacher threshold",
+        constraints.ensemble,
+        planted_standing(method),
         value=fine.alpha,
         error=refinement_error(
             "teacher threshold", found.alpha, fine.alpha, rounding=constraints.rounding, residual=found.residual
         ),
-        standing=standing,
-        reason=reason,
         overlaps=(fine.overlap,) if is_rs else (),
         conjugates=(fine.conjugate,) if is_rs else (),
         teacher_overlap=fine.overlap,
@@ -51,6 +48,14 @@ def teacher_threshold(
         stability=fine.alpha * fine.stability_per_alpha if is_rs else None,
         notes=("the activation is even, so minus the teacher is a solution too",) if constraints.even else (),
     )
+
+
+def require_exact_recovery(constraints: Constraints, what: str) -> None:
+    if constraints.channel.blur:
+        raise UnsupportedError(
+            f"there is no {what} under field noise, which leaves some weights in doubt at every α: "
+            "leave field_noise out, or use generalization_error"
+        )
 
 
 def planted_standing(method: str) -> tuple[Standing, str]:
@@ -76,7 +81,7 @@ def planted_terms(constraints: Constraints, method: str, conjugate: float, rule:
     # Eq. 114 and 115. The teacher and a student are a pair, with either label.
     agreement = agreement_slope = 0.0
     for weight, allowed in constraints.sets:
-        one_label = constraints._replace(labels="positive", sets=((1.0, allowed),))
+        one_label = constraints.without_teacher(((1.0, allowed),))
         log_both, slope = pair_energy(one_label, conjugate, rule)
         agreement += weight * math.exp(log_both)
         agreement_slope += weight * math.exp(log_both) * slope

@@ -1,30 +1,56 @@
 """The constraints of a random problem, as theory sees them: allowed sets, and how often each occurs."""
 
+import dataclasses
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple, Self
 
 from binperc.errors import OutOfRangeError
-from binperc.model import spec
-from binperc.model.activations import Activation, allowed_set, require_teacher, storage_labels
+from binperc.model.activations import Activation, allowed_set
 from binperc.model.allowed import AllowedSet
-from binperc.model.channel import HARD, Channel
+from binperc.model.channel import Channel
+from binperc.model.ensemble import Ensemble
 from binperc.model.kernel import log_probability
 
 _RAREST = 1e-9  # the probability of a set, or of its complement
 _FAR = 60.0  # no field gets there
 
+_Sets = tuple[tuple[float, AllowedSet], ...]
+
 
 class Constraints(NamedTuple):
     """In storage a set's weight is its share of the rows. With a teacher it counts the labels it stands for."""
 
-    activation: Activation
-    labels: str  # "random", "positive" or "planted"
-    sets: tuple[tuple[float, AllowedSet], ...]
-    channel: Channel = HARD
+    ensemble: Ensemble
+    sets: _Sets
+    channel: Channel  # the ensemble's, unless violated rows are given a price
+
+    @classmethod
+    def checked(cls, activation: Activation | str, **keywords: Any) -> Self:
+        """From the keywords of a public call, which are those of `Ensemble.checked`."""
+        return cls.of(Ensemble.checked(activation, **keywords))
+
+    @classmethod
+    def of(cls, ensemble: Ensemble) -> Self:
+        sets = _sets_of(ensemble)
+        rarest = min(log_probability(allowed) for _, allowed in sets)
+        if not math.log(_RAREST) <= rarest <= -_RAREST:
+            raise OutOfRangeError(
+                f"{ensemble.activation}: a row is {'satisfied' if rarest < -1 else 'violated'} with probability "
+                f"below {_RAREST:g}, which is out of the theory's range: move the edges towards 0"
+            )
+        return cls(ensemble, sets, ensemble.channel)
+
+    def without_teacher(self, sets: _Sets) -> Self:
+        """The storage problem whose rows have these sets."""
+        return self._replace(ensemble=dataclasses.replace(self.ensemble, labels="random"), sets=sets)
+
+    @property
+    def activation(self) -> Activation:
+        return self.ensemble.activation
 
     @property
     def planted(self) -> bool:
-        return self.labels == "planted"
+        return self.ensemble.planted
 
     @property
     def even(self) -> bool:
@@ -47,38 +73,21 @@ class Constraints(NamedTuple):
         logs = [(weight, log_probability(allowed)) for weight, allowed in self.sets]
         return sum(weight * log * (math.exp(log) if self.planted else 1) for weight, log in logs)
 
+    @property
+    def annealed_capacity(self) -> float:
+        return -self.ensemble.alphabet.log_size / self.log_probability
 
-def storage(activation: Activation | str, labels: str | None) -> Constraints:
-    activation = spec.activation(activation)
-    labels = storage_labels(activation, labels)
-    sets = (
-        _both_labels(activation, 0.5)
-        if labels == "random"
-        else ((1.0, allowed_set(activation, 1).as_seen_within(_FAR)),)
-    )
-    return _checked(Constraints(activation, labels, sets))
+    def annealed_entropy(self, alpha: float) -> float:
+        """log E[number of solutions]/N in storage (Benedetti et al. 2025, eq. 19)."""
+        return self.ensemble.alphabet.log_size + alpha * self.log_probability
 
 
-def planted(activation: Activation | str, labels: str | None = None, channel: Channel = HARD) -> Constraints:
-    activation = spec.activation(activation)
-    require_teacher(activation, labels)
-    return _checked(Constraints(activation, "planted", _both_labels(activation, 1.0), channel))
-
-
-def _both_labels(activation: Activation, weight: float) -> tuple[tuple[float, AllowedSet], ...]:
+def _sets_of(ensemble: Ensemble) -> _Sets:
     """Mirror images give the same integrals, so one stands for both."""
-    positive, negative = (allowed_set(activation, label).as_seen_within(_FAR) for label in (1, -1))
+    positive, negative = (allowed_set(ensemble.activation, label).as_seen_within(_FAR) for label in (1, -1))
+    if ensemble.labels == "positive":
+        return ((1.0, positive),)
+    weight = 1.0 if ensemble.planted else 0.5
     if negative == positive.mirrored():
         return ((2 * weight, positive),)
     return (weight, positive), (weight, negative)
-
-
-def _checked(constraints: Constraints) -> Constraints:
-    logs = [log_probability(allowed) for _, allowed in constraints.sets]
-    if min(logs) < math.log(_RAREST) or min(logs) > -_RAREST:
-        rare = "satisfied" if min(logs) < -1 else "violated"
-        raise OutOfRangeError(
-            f"{constraints.activation}: a row is {rare} with probability below {_RAREST:g}, "
-            "which is out of the theory's range: move the edges towards 0"
-        )
-    return constraints

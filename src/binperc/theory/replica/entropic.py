@@ -1,4 +1,4 @@
-"""The entropic term G_S: the recursion on log 2cosh, which turns conjugates into overlaps.
+"""The entropic term G_S, which turns conjugates into overlaps. For weights ±1 its levels are a recursion on log 2cosh.
 
 Far from 0, level k's function is g_k(x) = |x| + ½ Σ_{j≤k} m_j d_j. That part cancels from G_S, which is of order 1/m
 and may be 1e-10 of it. So it is taken out beforehand, and the recursion carries only u_k = g_k − x − ½ Σ m_j d_j.
@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import expit
 
+from binperc.model.alphabet import Alphabet
 from binperc.model.kernel import Kernel
 from binperc.support.arrays import Floats
 from binperc.theory.numerics.quadrature import GAUSSIAN_PANEL, Grid, Rule, doubling, on_panels
@@ -28,6 +29,19 @@ class Entropic(NamedTuple):
     grids: Sequence[Grid]
 
 
+def rs_entropic_term(alphabet: Alphabet, conjugate: float, rule: Rule, teacher_conjugate: float = 0.0) -> Entropic:
+    """G_S with one overlap (Benedetti et al. 2025, eq. 105 and 109), as H + q̂V/2, in which nothing cancels.
+
+    H and V are a weight's mean entropy and variance in the field p̂ + √q̂ Z.
+    """
+    (grid,) = _grids(np.array([conjugate]), np.ones(1), teacher_conjugate, rule)
+    law, weight = _outermost_law(grid, teacher_conjugate, conjugate), alphabet.posterior(grid.nodes)
+    q, variance, p = law @ weight.mean**2, law @ weight.variance, law @ weight.mean if teacher_conjugate else 0.0
+    value = law @ alphabet.entropy(grid.nodes) + conjugate * variance / 2
+    overlaps = Overlaps(np.array([q]), np.array([variance]), float(p))
+    return Entropic(float(value), overlaps, np.empty(0), float(law @ weight.variance**2), [grid])
+
+
 def entropic_term(
     steps: Floats, exponents: Floats, rule: Rule, teacher_conjugate: float = 0.0, grids: Sequence[Grid] | None = None
 ) -> Entropic:
@@ -38,11 +52,7 @@ def entropic_term(
     """
     grids = grids or _grids(steps, exponents, teacher_conjugate, rule)
     recursion, fields = _EvenRecursion(_log_two_cosh, grids, steps, exponents), grids[-1].nodes
-    if steps[-1] > 0:
-        law = grids[-1].weights * np.exp(-((fields - teacher_conjugate) ** 2) / (2 * steps[-1]))
-    else:
-        law = np.where(fields == teacher_conjugate, 1.0, 0.0)
-    law /= law.sum()
+    law = _outermost_law(grids[-1], teacher_conjugate, steps[-1])
 
     # A weight's mean is g′ = 1 − 2·flipped, where `flipped` is the probability that it ends against a field x > 0.
     q, distances, mean_flipped, mean_u, mean_u_from_outside = np.empty((5, len(grids)))
@@ -84,6 +94,15 @@ class _EvenRecursion(Recursion):
         return Kernel(
             np.concatenate([u + 2 * x, u]), np.concatenate([-slope, slope]), np.concatenate([curvature, curvature])
         )
+
+
+def _outermost_law(grid: Grid, mean: float, variance: float) -> Floats:
+    if variance > 0:
+        law = grid.weights * np.exp(-((grid.nodes - mean) ** 2) / (2 * variance))
+    else:
+        law = np.where(grid.nodes == mean, 1.0, 0.0)
+    law /= law.sum()
+    return law
 
 
 def _folded(law: Floats) -> Floats:

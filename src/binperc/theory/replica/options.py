@@ -1,12 +1,18 @@
 """Arguments that the theory's calls share."""
 
+from binperc.errors import UnsupportedError
 from binperc.support import checks
+from binperc.theory.replica.constraints import Constraints
 
 LARGEST_ALPHA = 1e12  # far past any threshold in range, and α·G_E can't overflow
+METHOD_NAMES = {"rs": "RS", "annealed": "annealed"}
 
 
-def checked_method(method: str) -> str:
-    return checks.choice("method", method, ("rs", "annealed"))
+def checked_method(method: str, constraints: Constraints) -> str:
+    method = checks.choice("method", method, METHOD_NAMES)
+    if method == "annealed" and constraints.ensemble.is_noisy:
+        raise UnsupportedError("the annealed method counts exact solutions, and noise leaves none: use method='rs'")
+    return method
 
 
 def checked_alpha(alpha: float) -> float:

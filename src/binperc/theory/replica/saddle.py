@@ -22,6 +22,10 @@ class Problem(NamedTuple):
     annealed: bool = False  # the outermost conjugate is held at 0
     correlation: float = 1.0  # between the clones' patterns (Benedetti et al. 2025, eq. 101)
 
+    @property
+    def method(self) -> str:
+        return "annealed" if self.annealed else "rs"
+
 
 class OuterConjugates(NamedTuple):
     """The two in which S is made stationary by iteration."""

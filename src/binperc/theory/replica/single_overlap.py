@@ -7,17 +7,18 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import entr, expit
+from scipy.special import expit
 
 from binperc.errors import ConvergenceError
+from binperc.model.alphabet import Alphabet, binary_entropy
 from binperc.theory.numerics.quadrature import ROUGH, STANDARD, Rule
 from binperc.theory.numerics.roots import find_root
 from binperc.theory.replica.constraints import Constraints
 from binperc.theory.replica.energetic import energetic_term
-from binperc.theory.replica.entropic import entropic_term
+from binperc.theory.replica.entropic import rs_entropic_term
 from binperc.theory.replica.overlaps import Overlaps
 
-NO_CLONES = np.ones(1)  # the exponents
+_NO_CLONES = np.ones(1)  # the exponents
 # Of log q̂. It begins where the overlap is too small to change an entropy, and is dense where roots can lie close.
 _SCAN = np.concatenate([[-45.0], np.arange(-9, -3, 2.0), np.arange(-3, 4, 0.5), np.arange(4, 25, 1.0)])
 _TOLERANCE = 1e-12  # on log q̂
@@ -57,15 +58,16 @@ class Extremes(NamedTuple):
         return best
 
 
-def rs_overlaps(conjugate: float, rule: Rule, *, planted: bool) -> Overlaps:
-    """q = E tanh²(p̂ + √q̂ Z), with p̂ = q̂ if there is a teacher (Benedetti et al. 2025, eq. 109)."""
-    return entropic_term(np.array([conjugate]), NO_CLONES, rule, conjugate if planted else 0.0).overlaps
+def planted_overlaps(alphabet: Alphabet, conjugate: float, rule: Rule) -> Overlaps:
+    """With a teacher p̂ = q̂, and so p = q (Benedetti et al. 2025, eq. 109)."""
+    return rs_entropic_term(alphabet, conjugate, rule, conjugate).overlaps
 
 
 def rs_terms(constraints: Constraints, conjugate: float, rule: Rule) -> EntropyTerms:
     """Benedetti et al. 2025, eq. 105 and 106: p = 0 in storage, and p = q with a teacher."""
-    entropic = entropic_term(np.array([conjugate]), NO_CLONES, rule, conjugate if constraints.planted else 0.0)
-    energetic = energetic_term(constraints, entropic.overlaps, NO_CLONES, rule)
+    teacher_conjugate = conjugate if constraints.planted else 0.0
+    entropic = rs_entropic_term(constraints.ensemble.alphabet, conjugate, rule, teacher_conjugate)
+    energetic = energetic_term(constraints, entropic.overlaps, _NO_CLONES, rule)
     return EntropyTerms(
         conjugate=conjugate,
         overlap=float(entropic.overlaps.values[0]),
@@ -79,16 +81,14 @@ def rs_terms(constraints: Constraints, conjugate: float, rule: Rule) -> EntropyT
 @functools.lru_cache(maxsize=16)
 def noise_entropy(constraints: Constraints, rule: Rule) -> float:
     """What a label adds to the teacher's field. G_E counts from it, so that the teacher's own entropy is 0."""
-    channel = constraints.channel
-    if not constraints.planted or channel.blur == 0:
-        return float(entr(channel.floor) + entr(channel.ceiling)) if constraints.planted else 0.0
-    return -energetic_term(constraints, Overlaps(np.ones(1), np.zeros(1), 1.0), NO_CLONES, rule).value
+    if constraints.channel.blur == 0:
+        return float(binary_entropy(constraints.ensemble.noise))
+    return -energetic_term(constraints, Overlaps(np.ones(1), np.zeros(1), 1.0), _NO_CLONES, rule).value
 
 
 def pair_entropy(conjugate: float) -> float:
-    """Of one vector at the overlap tanh(conjugate) with another (Benedetti et al. 2025, eq. 114)."""
-    disagreeing = float(expit(-2 * conjugate))
-    return float(entr(disagreeing) + entr(1 - disagreeing))
+    """Of one vector ±1 at the overlap tanh(conjugate) with another (Benedetti et al. 2025, eq. 114)."""
+    return float(binary_entropy(expit(-2 * conjugate)))
 
 
 def pair_energy(constraints: Constraints, conjugate: float, rule: Rule) -> tuple[float, float]:

@@ -1,13 +1,12 @@
 """The storage capacity: the α up to which solutions exist."""
 
 import functools
-import math
 
 from binperc.model.activations import Activation
-from binperc.results.estimate import Estimate, Standing
+from binperc.results.estimate import Estimate, Standing, estimated
 from binperc.theory.numerics.error import refinement_error
 from binperc.theory.numerics.quadrature import FINE
-from binperc.theory.replica.constraints import Constraints, storage
+from binperc.theory.replica.constraints import Constraints
 from binperc.theory.replica.options import checked_method
 from binperc.theory.replica.single_overlap import EntropyTerms, extremes, rs_terms, unstable_note
 
@@ -24,34 +23,33 @@ def capacity(activation: Activation | str, *, method: str = "rs", labels: str | 
     >>> round(bp.capacity("sign").value, 6)
     0.833079
     """
-    constraints = storage(activation, labels)
-    if checked_method(method) == "annealed":
-        value = -math.log(2) / constraints.log_probability
-        return Estimate(
-            quantity="annealed capacity",
-            activation=constraints.activation,
-            labels=constraints.labels,
+    constraints = Constraints.checked(activation, labels=labels)
+    if checked_method(method, constraints) == "annealed":
+        value = constraints.annealed_capacity
+        return estimated(
+            "annealed capacity",
+            constraints.ensemble,
+            (Standing.PROVED_BOUND, "an upper bound: above it the expected number of solutions vanishes"),
             value=value,
             error=refinement_error("capacity", value, value, rounding=constraints.rounding),
-            standing=Standing.PROVED_BOUND,
-            reason="an upper bound: above it the expected number of solutions vanishes",
             overlaps=(0.0,),
             conjugates=(0.0,),
         )
+    return rs_capacity(constraints)
+
+
+def rs_capacity(constraints: Constraints) -> Estimate:
     found = terms_at_capacity(constraints)
     fine = rs_terms(constraints, found.conjugate, FINE)
     stability = fine.alpha * fine.stability_per_alpha
-    standing, reason = _standing(constraints, stability)
-    return Estimate(
-        quantity="RS capacity" if stability <= 1 else "RS upper estimate of the capacity",
-        activation=constraints.activation,
-        labels=constraints.labels,
+    return estimated(
+        "RS capacity" if stability <= 1 else "RS upper estimate of the capacity",
+        constraints.ensemble,
+        _standing(constraints, stability),
         value=fine.alpha,
         error=refinement_error(
             "capacity", found.alpha, fine.alpha, rounding=constraints.rounding, residual=found.residual
         ),
-        standing=standing,
-        reason=reason,
         overlaps=(fine.overlap,),
         conjugates=(fine.conjugate,),
         stability=stability,

@@ -11,10 +11,9 @@ from binperc.results.estimate import Standing
 from binperc.support import checks
 from binperc.theory.numerics.quadrature import FINE, STANDARD, Rule
 from binperc.theory.planted.teacher import planted_extremes, planted_standing, planted_terms
-from binperc.theory.replica import constraints as problems
 from binperc.theory.replica.constraints import Constraints
 from binperc.theory.replica.mean_distance import first_level_capacity
-from binperc.theory.replica.options import LARGEST_ALPHA, checked_method
+from binperc.theory.replica.options import LARGEST_ALPHA, METHOD_NAMES, checked_method
 from binperc.theory.replica.single_overlap import EntropyTerms, extremes, pair_energy, pair_entropy, rs_terms
 
 _LARGEST_CONJUGATE = 1e9  # 1 − q is 3e-5 there
@@ -38,27 +37,22 @@ def entropy(
     >>> bp.entropy("sign", alpha=[0, 0.5]).values.round(4).tolist()
     [0.6931, 0.3144]
     """
-    method = checked_method(method)
-    constraints = (problems.planted if checks.flag("planted", planted) else problems.storage)(activation, labels)
+    constraints = Constraints.checked(activation, planted=planted, labels=labels)
+    method = checked_method(method, constraints)
     if planted:
         standing = planted_standing(method)
     elif method == "rs":
         standing = Standing.REPLICA_PREDICTION, "replica symmetric; a negative value means no solutions"
     else:
         standing = Standing.PROVED_BOUND, "an upper bound, from the expected number of solutions"
-    return sampled(
-        f"{'RS' if method == 'rs' else method} entropy",
-        "alpha",
-        constraints,
-        standing,
-        checks.points("alpha", alpha, low=0, high=LARGEST_ALPHA),
-        functools.partial(entropy_at, constraints, method),
-    )
+    alphas = checks.points("alpha", alpha, low=0, high=LARGEST_ALPHA)
+    sample = functools.partial(entropy_at, constraints, method)
+    return sampled(f"{METHOD_NAMES[method]} entropy", "alpha", constraints.ensemble, standing, alphas, sample)
 
 
 def entropy_at(constraints: Constraints, method: str, alpha: float) -> Sample:
     if alpha == 0 or (method == "annealed" and not constraints.planted):
-        value = math.log(2) + alpha * constraints.log_probability
+        value = constraints.annealed_entropy(alpha)
         return Sample(value, value, overlap=0.0)
     if constraints.planted:
         stationary = planted_extremes(constraints, method, alpha).stationary  # the far end is the teacher
@@ -86,7 +80,7 @@ def second_moment(activation: Activation | str, *, alpha: ArrayLike, labels: str
     >>> bp.second_moment("symmetric:1", alpha=[1]).values.round(4).tolist()
     [0.3114]
     """
-    constraints = problems.storage(activation, labels)
+    constraints = Constraints.checked(activation, labels=labels)
 
     def pairs(conjugate: float, rule: Rule) -> EntropyTerms:
         log_both, slope = pair_energy(constraints, conjugate, rule)
@@ -95,7 +89,7 @@ def second_moment(activation: Activation | str, *, alpha: ArrayLike, labels: str
     def sample(alpha: float) -> Sample:
         found = extremes(pairs, alpha, largest=_LARGEST_PAIR_CONJUGATE)
         best = max(found.stationary, key=lambda terms: terms.entropy(alpha))
-        identical = (math.log(2) + alpha * constraints.log_probability) / 2  # what the far end tends to
+        identical = constraints.annealed_entropy(alpha) / 2  # what the far end tends to
         if identical > best.entropy(alpha) / 2:
             return Sample(identical, identical, overlap=1.0)
         return Sample(
@@ -104,4 +98,4 @@ def second_moment(activation: Activation | str, *, alpha: ArrayLike, labels: str
 
     standing = Standing.PROVED, "a large-deviation sum over the overlap of two solutions"
     alphas = checks.points("alpha", alpha, low=0, high=LARGEST_ALPHA)
-    return sampled("second moment", "alpha", constraints, standing, alphas, sample)
+    return sampled("second moment", "alpha", constraints.ensemble, standing, alphas, sample)

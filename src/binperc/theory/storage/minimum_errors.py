@@ -14,14 +14,14 @@ from binperc.errors import ConvergenceError
 from binperc.model.activations import Activation
 from binperc.model.channel import Channel
 from binperc.results.curve import Curve
-from binperc.results.estimate import Estimate, Standing
+from binperc.results.estimate import Estimate, Standing, estimated
 from binperc.theory.numerics.error import absolute_error
 from binperc.theory.numerics.minima import find_minimum
 from binperc.theory.numerics.quadrature import FINE
-from binperc.theory.replica.constraints import Constraints, storage
+from binperc.theory.replica.constraints import Constraints
 from binperc.theory.replica.one_or_many import one_or_many
 from binperc.theory.replica.single_overlap import EntropyTerms, extremes, rs_terms, unstable_note
-from binperc.theory.storage.capacity import capacity
+from binperc.theory.storage.capacity import rs_capacity
 
 _LARGEST_ALPHA = 1e6  # β is then about 0.003, and φ has ten digits left
 _BETAS = (1e-4, 300.0)
@@ -43,20 +43,14 @@ def minimum_errors(activation: Activation | str, *, alpha: ArrayLike, labels: st
     >>> round(bp.minimum_errors("sign", alpha=1.5).value, 3)
     0.096
     """
-    constraints = storage(activation, labels)
-    onset = capacity(constraints.activation, labels=constraints.labels).value
+    constraints = Constraints.checked(activation, labels=labels)
+    onset = rs_capacity(constraints).value
     return one_or_many("alpha", alpha, functools.partial(_estimate, constraints, onset), low=0, high=_LARGEST_ALPHA)
 
 
 def _estimate(constraints: Constraints, onset: float, alpha: float) -> Estimate:
-    estimate = functools.partial(
-        Estimate,
-        quantity="least share of errors",
-        activation=constraints.activation,
-        labels=constraints.labels,
-        standing=Standing.REPLICA_PREDICTION,
-        reason="the zero of the replica-symmetric entropy (Krauth and Mézard 1989)",
-    )
+    standing = Standing.REPLICA_PREDICTION, "the zero of the replica-symmetric entropy (Krauth and Mézard 1989)"
+    estimate = functools.partial(estimated, "least share of errors", constraints.ensemble, standing)
     if alpha <= onset * (1 + _JUST_ABOVE):
         return estimate(value=0.0, error=_JUST_ABOVE if alpha > onset else 0.0)
     failure = f"the least share of errors has no saddle point at alpha = {alpha:g}: move alpha, or widen the intervals"
