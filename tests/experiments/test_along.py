@@ -88,7 +88,7 @@ def test_the_picture_finds_the_parameter_and_marks_its_critical_value():
     assert "set along to edge1 or edge2" in bp.plot_runs(both, thresholds=False).get_suptitle()
 
 
-@pytest.mark.parametrize("kind", ["success", "time", "size"])
+@pytest.mark.parametrize("kind", ["solved", "time", "size"])
 def test_every_kind_draws_on_given_axes(kind):
     figure = Figure()
     left, right = figure.subplots(1, 2)

@@ -44,7 +44,7 @@ def test_errors_and_time_outs_show_in_every_note_and_picture(status, words):
     for analysis in bp.half_success, bp.size_trend, bp.fit_divergence:
         assert words in analysis(runs)["note"].item()
     assert bp.time_to_solution(runs)["censored"].tolist() == [0, 0, 5, 5]
-    for kind in "success", "time", "size":
+    for kind in "solved", "time", "size":
         legend = bp.plot_runs(runs, kind=kind, thresholds=False).axes[0].get_legend()
         assert any(words in text.get_text() for text in legend.get_texts())
 

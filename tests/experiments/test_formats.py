@@ -1,5 +1,9 @@
-"""Stores of both formats. Release 0.1.0 wrote runs-v1-solvers.db, with the sweep of `resumed`."""
+"""Stores of every format. Release 0.1.0 wrote runs-v1-solvers.db, with the sweep of `resumed`.
 
+runs-v2-options.db, of release 0.2.0, and runs-v3.db have the same runs: noisy ones, collisions, and one of RateSearch.
+"""
+
+import itertools
 import shutil
 import signal
 import sqlite3
@@ -12,16 +16,21 @@ import pandas as pd
 import pytest
 
 import binperc as bp
-from binperc.experiments.task import TASK_FIELDS, Task
+from binperc.experiments.task import TASK_FIELDS, Task, as_json, ensemble_of_run
 from tests.experiments import solvers_for_tests as own
 from tests.helpers import DATA
 
-OLD, NEW = DATA / "runs-v1-solvers.db", DATA / "runs-v2.db"
+OLD, MIDDLE, NEW = DATA / "runs-v1-solvers.db", DATA / "runs-v2-options.db", DATA / "runs-v3.db"
+EVERY_STORE = sorted(DATA.glob("runs-v*.db"))
 
 
 def query(path, sql):
     with closing(sqlite3.connect(path)) as connection:
         return connection.execute(sql).fetchall()
+
+
+def cells(table):
+    return table.astype(object).where(table.notna(), None).to_dict("records")
 
 
 def resumed(solver):
@@ -31,13 +40,34 @@ def resumed(solver):
     return runs, done[-1]
 
 
-def test_reading_format_1_leaves_its_bytes_even_if_it_is_read_only():
-    shutil.copy(OLD, "runs.db")
+@pytest.mark.parametrize("store", EVERY_STORE, ids=lambda store: store.stem)
+def test_reading_leaves_the_bytes_even_if_they_are_read_only(store):
+    shutil.copy(store, "runs.db")
     for mode in 0o644, 0o444:
         Path("runs.db").chmod(mode)
-        runs = bp.load_runs("runs.db", weights=True)
+        bp.load_runs("runs.db", weights=True)
         bp.merge_runs("runs.db", "other.db")
-        assert Path("runs.db").read_bytes() == OLD.read_bytes()
+        assert Path("runs.db").read_bytes() == store.read_bytes()
+
+
+@pytest.mark.parametrize("store", EVERY_STORE, ids=lambda store: store.stem)
+def test_every_stored_cell_and_key_comes_back_before_and_after_a_write(store):
+    with closing(sqlite3.connect(store)) as connection:
+        stored = pd.read_sql("SELECT * FROM runs", connection).set_index("key").sort_index()
+    stored = stored.drop(columns=["weights", "second_weights", "options", "measures"], errors="ignore")
+    shutil.copy(store, "runs.db")
+    bp.merge_runs(store, "runs.db")
+    assert query("runs.db", "PRAGMA table_info(runs)") == query(NEW, "PRAGMA table_info(runs)")
+    runs = bp.load_runs(store, weights=True)
+    pd.testing.assert_frame_equal(bp.load_runs("runs.db", weights=True), runs, check_exact=True)
+    assert cells(runs.set_index("key").sort_index()[stored.columns]) == cells(stored)
+    for run in cells(runs):
+        run["options"] = as_json(ensemble_of_run(run).options)
+        assert Task(*(run[name] for name in TASK_FIELDS)).key == run["key"]
+
+
+def test_format_1_reads_as_if_nothing_were_set():
+    runs = bp.load_runs(OLD, weights=True)
     assert len(runs) == 12
     assert (set(runs["objective"]), set(runs["noise"]), set(runs["field_noise"])) == ({"satisfy"}, {0}, {0})
     assert runs[["overlap", "margin", "distance", "second_weights"]].isna().all(axis=None)
@@ -50,7 +80,7 @@ def test_only_a_stated_revision_inherits_the_rows_of_the_release():
     assert resumed(own.stated_hebb)[1] == 0
     assert Path("runs.db").read_bytes() == OLD.read_bytes()
     assert [resumed(solver)[1] for solver in (own.hebb, bp.Cooling(), own.stated_hebb, own.hebb)] == [4, 4, 0, 0]
-    assert query("runs.db", "PRAGMA user_version") == [(2,)]
+    assert query("runs.db", "PRAGMA user_version") == [(3,)]
     after = bp.load_runs("runs.db", weights=True)
     pd.testing.assert_frame_equal(after[after["key"].isin(before["key"])].reset_index(drop=True), before)
     assert bp.half_success(after)["solver"].value_counts().to_dict() == {"Cooling": 2, "hebb": 2, "stated_hebb": 1}
@@ -77,7 +107,7 @@ def test_nor_does_a_function_that_calls_one():
     assert resumed(own.careful)[1] == 4
 
 
-@pytest.mark.parametrize(("source", "target"), [(OLD, NEW), (NEW, OLD)])
+@pytest.mark.parametrize(("source", "target"), list(itertools.permutations([OLD, MIDDLE, NEW], 2)))
 def test_formats_merge_either_way(source, target):
     shutil.copy(source, "source.db")
     shutil.copy(target, "target.db")
@@ -85,20 +115,41 @@ def test_formats_merge_either_way(source, target):
     assert Path("source.db").read_bytes() == source.read_bytes()
     assert query("target.db", "PRAGMA table_info(runs)") == query(NEW, "PRAGMA table_info(runs)")
     merged = bp.load_runs("target.db", weights=True)
-    assert len(merged) == 12 + 6
-    for store in OLD, NEW:
-        alone = bp.load_runs(store, weights=True)
-        part = merged[merged["key"].isin(alone["key"])].reset_index(drop=True)
-        pd.testing.assert_frame_equal(part, alone, check_dtype=False)
+    originals = [bp.load_runs(store, weights=True) for store in (source, target)]
+    assert len(merged) == sum(map(len, originals))
+    for alone in originals:
+        part = merged.loc[merged["key"].isin(alone["key"]), alone.columns].reset_index(drop=True)
+        pd.testing.assert_frame_equal(part.isna(), alone.isna())
+        filled = alone.dropna(axis="columns", how="all")
+        pd.testing.assert_frame_equal(part[filled.columns], filled, check_exact=True)
 
 
-def test_format_2_opens_and_keeps_its_keys():
-    runs = bp.load_runs(NEW, weights=True)
+def test_format_2_has_its_weights():
+    runs = bp.load_runs(DATA / "runs-v2.db", weights=True)
     assert set(runs["objective"]) == {"margin", "errors", "distance"}
     for run in runs.to_dict("records"):
         verdict = bp.verify(bp.random_instance("sign", n=21, alpha=run["alpha"], seed=run["seed"]), run["weights"])
         assert (verdict.margin, verdict.distance) == pytest.approx((run["margin"], run["distance"]))
-        assert Task(**{name: run[name] for name in TASK_FIELDS} | {"overlap": None}).key == run["key"]
+
+
+def test_options_and_measures_are_columns_of_their_types():
+    runs = bp.load_runs(NEW)
+    assert set(runs["field_noise"]) == {0, 0.123456789012}
+    assert runs["learned_field_noise"].notna().tolist() == (runs["objective"] == "teacher").tolist()
+    assert runs["rate_iterations"].notna().tolist() == (runs["solver"] == "RateSearch").tolist()
+    for table in runs, bp.load_runs(OLD):
+        types = table.dtypes[["noise", "field_noise", "rate", "learned_noise", "rate_iterations"]]
+        assert list(map(str, types)) == ["float64"] * 4 + ["Int64"]
+
+
+def test_a_later_measure_is_a_column_and_a_later_option_is_refused():
+    shutil.copy(NEW, "runs.db")
+    with closing(sqlite3.connect("runs.db", isolation_level=None)) as connection:
+        connection.execute("UPDATE runs SET measures = ? WHERE solver = 'RateSearch'", ['{"focus": 0.5}'])
+        assert bp.load_runs("runs.db")["focus"].dropna().tolist() == [0.5]
+        connection.execute("UPDATE runs SET options = ? WHERE solver = 'RateSearch'", ['{"colour": 1}'])
+    with pytest.raises(bp.InputError, match="option 'colour': upgrade"):
+        bp.load_runs("runs.db")
 
 
 KILLED = """
@@ -112,17 +163,18 @@ with open_store("runs.db", create=True) as store, open_store("large.db", create=
 """
 
 
-@pytest.mark.parametrize("moment", ["ADD COLUMN margin", "COMMIT"])
-def test_a_kill_during_the_migration_loses_nothing(moment):
-    shutil.copy(OLD, "runs.db")
+@pytest.mark.parametrize(("old", "version", "moment"), [(OLD, 1, "CREATE TABLE runs"), (MIDDLE, 2, "COMMIT")])
+def test_a_kill_during_the_migration_loses_nothing(old, version, moment):
+    shutil.copy(old, "runs.db")
     shutil.copy(NEW, "large.db")
     with closing(sqlite3.connect("large.db")) as connection, connection:
         connection.execute("UPDATE runs SET weights = zeroblob(100000)")
     assert subprocess.run([sys.executable, "-c", KILLED, moment]).returncode == -signal.SIGKILL
     assert Path("runs.db-journal").exists()
     if moment == "COMMIT":
-        assert Path("runs.db").read_bytes() != OLD.read_bytes()
-    pd.testing.assert_frame_equal(bp.load_runs("runs.db", weights=True), bp.load_runs(OLD, weights=True))
-    assert query("runs.db", "PRAGMA user_version") == [(1,)]
+        assert Path("runs.db").read_bytes() != old.read_bytes()
+    before = bp.load_runs(old, weights=True)
+    pd.testing.assert_frame_equal(bp.load_runs("runs.db", weights=True), before)
+    assert query("runs.db", "PRAGMA user_version") == [(version,)]
     bp.merge_runs(NEW, "runs.db")
-    assert len(bp.load_runs("runs.db")) == 12 + 6
+    assert len(bp.load_runs("runs.db")) == len(before) + 7

@@ -6,8 +6,9 @@ import pytest
 
 import binperc as bp
 from binperc.experiments.scores import mean_scores
+from binperc.model.ensemble import Ensemble
 from binperc.reports.plots import analyse
-from binperc.reports.predictions.learning import Point, vote_error, weights_overlap
+from binperc.reports.predictions.learning import vote_error, weights_overlap
 from tests.experiments import solvers_for_tests as own
 
 SMALL = {"n": 41, "alpha": 1, "samples": 2, "max_iterations": 30, "workers": 0, "planted": True}
@@ -51,8 +52,8 @@ def test_learning_curves_agree_with_the_theory_away_from_the_jump(activation, al
     """Within 1.5 times the 95% interval, as there are many points, and a little more for the finite N."""
     sizes = {"n": 400, "alpha": alphas, "samples": 10, "max_iterations": 60}
     for row in mean_scores(bp.sweep(activation, **SMALL | sizes, objective="teacher", **noises)).itertuples():
-        point = Point(bp.activation(activation), "planted", row.alpha, **{"noise": 0, "field_noise": 0} | noises)
-        theory = (weights_overlap if row.score == "teacher_overlap" else vote_error)(point, optimal=False)
+        ensemble = Ensemble.checked(activation, planted=True, **noises)
+        theory = (weights_overlap if row.score == "teacher_overlap" else vote_error)(ensemble, row.alpha, optimal=False)
         assert row.mean == pytest.approx(theory, abs=1.5 * (row.high - row.low) / 2 + 0.003)
         assert row.high - row.low < 0.15
 

@@ -13,7 +13,7 @@ from binperc.cli.main import main
 from binperc.experiments.scores import mean_scores
 from binperc.model.verifier import margins
 from binperc.reports.plots import analyse
-from binperc.reports.predictions.score_theory import with_margin
+from binperc.reports.predictions.margins import with_margin
 from tests.experiments import solvers_for_tests as own
 
 SMALL = {"n": 31, "alpha": [1.2, 2], "samples": 3, "max_iterations": 30, "workers": 0}

@@ -221,7 +221,7 @@ def test_a_full_disk_loses_nothing():
 
 
 @pytest.mark.parametrize(
-    ("sql", "words"), [("PRAGMA user_version = 3", "newer"), ("PRAGMA application_id = 0", "not a store")]
+    ("sql", "words"), [("PRAGMA user_version = 4", "newer"), ("PRAGMA application_id = 0", "not a store")]
 )
 def test_other_databases_are_refused_untouched(sql, words):
     counted()
