@@ -8,10 +8,11 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from operator import itemgetter
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from packaging.version import Version
 
 from binperc.errors import InputError
 from binperc.files.cells import any_number, number, row_cells
@@ -29,6 +30,8 @@ _MOST_THREADS = 4
 _LONG_ROW = 4000  # characters
 _GROWTH_UNCHECKED = 1.1  # asking how much memory is free takes as long as reading 100 kB
 _PADDING = ' \t\f\xa0"'
+# Before 3.1, pandas misses the last bit of half of all 17-digit numbers unless it is given this. Since then it objects.
+_EXACTLY: dict[str, Any] = {"float_precision": "round_trip"} if Version(pd.__version__) < Version("3.1") else {}
 
 
 class Rows(NamedTuple):
@@ -178,6 +181,7 @@ def _one_column(numbers: io.BytesIO, separator: str, decimal: str) -> Floats | N
             na_filter=False,
             low_memory=False,
             skip_blank_lines=False,
+            **_EXACTLY,
         ).to_numpy()
     except ValueError:
         return None
