@@ -100,7 +100,7 @@ def test_where_the_best_clones_are_out_of_range_the_gap_is_that_of_the_table(spe
 def test_the_advice_for_a_lifted_gap_works():
     with pytest.raises(bp.ConvergenceError, match="widen") as raised:
         bp.lifted_gap("symmetric:0.1")
-    assert "clones" not in str(raised.value).rpartition(": ")[2]
+    assert "clones" not in str(raised.value)
     delta, kappa = re.findall(r"= ([\d.]+)", str(raised.value))[-2:]
     assert bp.lifted_gap(f"symmetric:{kappa}").value < bp.lifted_gap(f"square-wave:{delta}").value < 1
 

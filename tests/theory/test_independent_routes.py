@@ -5,9 +5,11 @@ import pytest
 from scipy.special import logsumexp, ndtr
 
 import binperc as bp
+from binperc.model.alphabet import BINARY
 from binperc.theory.lifting.collapse import lowest_alpha
 from binperc.theory.numerics.quadrature import FINE
 from binperc.theory.replica.constraints import Constraints
+from binperc.theory.replica.entropic import rs_entropic_term
 from binperc.theory.replica.landscape import Landscape, unknowns_of
 from binperc.theory.replica.saddle import Problem
 from tests.helpers import all_weights
@@ -61,6 +63,16 @@ def test_biases_are_as_predicted():
     table = bp.teacher_bias(bp.random_instance("steps:-0.3,0.9,1.1", n=100, alpha=400, planted=True))
     assert ((table["measured"] - table["predicted"]).abs() < 4 * table["standard_error"]).all()
     assert (table["predicted"].abs() > 8 * table["standard_error"]).all()
+
+
+@pytest.mark.parametrize(("conjugate", "teacher_conjugate"), [(0, 0), (0, 0.7), (2.5, 0), (2.5, 2.5), (30, 4)])
+def test_the_entropic_term_against_its_textbook_form(conjugate, teacher_conjugate):
+    z = np.arange(-10, 10, 0.01)
+    masses, fields = np.exp(-(z**2) / 2) * 0.01 / np.sqrt(2 * np.pi), teacher_conjugate + np.sqrt(conjugate) * z
+    p, q = masses @ np.tanh(fields), masses @ np.tanh(fields) ** 2
+    textbook = masses @ np.logaddexp(fields, -fields) - conjugate * (1 - q) / 2 - p * teacher_conjugate
+    found = rs_entropic_term(BINARY, conjugate, FINE, teacher_conjugate)
+    assert (found.value, found.overlaps.values[0], found.overlaps.teacher) == pytest.approx((textbook, q, p), abs=1e-10)
 
 
 def nested(leaf, grid, steps, exponents):

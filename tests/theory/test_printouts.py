@@ -35,6 +35,13 @@ def test_a_teachers_labels_are_named_and_those_of_a_collision_are_not():
     assert "labels" not in str(bp.clique_entropy(overlap=0.5))
 
 
+def test_noise_is_named_on_numbers_and_on_curves():
+    for alpha in 1, [1]:
+        found = bp.generalization_error("sign", alpha=alpha, noise=0.1, field_noise=0.3)
+        assert "with noise 0.1 and field noise 0.3" in str(found)
+    assert bp.potential("sign", overlap=0.5, alpha=1, noise=0.1).quantity == "RS potential with noise 0.1"
+
+
 @pytest.mark.parametrize(
     "command",
     [

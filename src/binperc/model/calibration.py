@@ -8,11 +8,10 @@ from scipy.optimize import minimize
 from scipy.special import ndtri
 
 from binperc.model.activations import Sign, allowed_set
-from binperc.model.channel import Channel
+from binperc.model.channel import LEAST_NOISE, MOST_NOISE, Channel
 from binperc.support.arrays import Floats
 
 _POSITIVE = allowed_set(Sign(), 1)
-_LEAST_NOISE, _MOST_NOISE = 1e-6, 0.49  # at 0 one flipped label would be impossible, and at ½ labels say nothing
 _NOISE_WIDTH = 0.1  # of a Gaussian prior on f: where σ explains the labels as well, it is preferred
 _WIDEST, _NARROWEST = 1e3, 1e-2  # σ, in typical decisions; at the first they hardly count
 # In log likelihood. Decisions that say nothing gain more than this over a constant guess once in forty times.
@@ -27,7 +26,7 @@ class Calibration(NamedTuple):
 
     def log_probabilities(self, decisions: Floats) -> Floats:
         """A column for label −1, and one for +1."""
-        channel, shifted = Channel(floor=self.noise, ceiling=1 - self.noise), decisions + self.shift
+        channel, shifted = Channel.flipping(self.noise), decisions + self.shift
         return np.column_stack([channel.kernel(_POSITIVE, y * shifted / self.width, 1.0).log for y in (-1, 1)])
 
 
@@ -53,12 +52,12 @@ def calibrate(decisions: Floats, labels: Floats, *, may_shift: bool) -> Calibrat
         return float((unknowns[0] / _NOISE_WIDTH) ** 2 / 2 - likelihood)
 
     bias = float(ndtri(count / len(labels))) if may_shift else 0.0
-    noises, widths = (_LEAST_NOISE, _MOST_NOISE), (math.log(_NARROWEST), math.log(_WIDEST))
+    noises, widths = (LEAST_NOISE, MOST_NOISE), (math.log(_NARROWEST), math.log(_WIDEST))
     bounds = noises, widths, (-math.inf, math.inf) if may_shift else (0.0, 0.0)
     best = minimize(cost, [_NOISE_WIDTH / 10, 0.0, bias], method="L-BFGS-B", bounds=bounds).x
     if not may_shift:
         return calibration(best)
-    constant = np.array([_LEAST_NOISE, math.log(_WIDEST), bias])
+    constant = np.array([LEAST_NOISE, math.log(_WIDEST), bias])
     is_informed = cost(best) + _LEAST_GAIN < cost(constant)
     if abs(labels.sum()) < _UNEVEN * math.sqrt(len(labels)):  # a constant guess is then no better than a weak signal
         return calibration(best) if is_informed else calibrate(decisions, labels, may_shift=False)

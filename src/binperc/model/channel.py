@@ -11,6 +11,9 @@ from binperc.model.kernel import Kernel, kernel
 from binperc.support import checks
 from binperc.support.arrays import Floats
 
+# The range of a flip rate that is fitted: at 0 one flipped label would be impossible, and at ½ labels say nothing.
+LEAST_NOISE, MOST_NOISE = 1e-6, 0.49
+
 
 @dataclass(frozen=True)
 class Channel:
@@ -22,6 +25,11 @@ class Channel:
     floor: float = 0.0
     ceiling: float = 1.0
     blur: float = 0.0
+
+    @staticmethod
+    def flipping(noise: float, blur: float = 0.0) -> "Channel":
+        """For labels that are flipped at the rate `noise`."""
+        return Channel(floor=noise, ceiling=1 - noise, blur=blur)
 
     @property
     def least_stiffness(self) -> float:
@@ -48,4 +56,4 @@ def noisy_labels(noise: float, field_noise: float) -> Channel:
     noise, field_noise = checks.real("noise", noise), checks.real("field_noise", field_noise, low=0, high=1e6)
     if not 0 <= noise < 0.5:
         raise InputError(f"noise is the probability of a flip, and must be at least 0 and below 0.5, not {noise:g}")
-    return Channel(floor=noise, ceiling=1 - noise, blur=field_noise**2)
+    return Channel.flipping(noise, field_noise**2)

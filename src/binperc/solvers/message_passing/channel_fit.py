@@ -6,12 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from binperc.model.activations import allowed_set
-from binperc.model.channel import Channel
+from binperc.model.channel import LEAST_NOISE, MOST_NOISE, Channel
 from binperc.model.instance import Instance
 from binperc.model.kernel import kernel
 from binperc.support.arrays import Floats
 
-LEAST_NOISE, _MOST_NOISE = 1e-6, 0.49  # at 0 one flipped label would be impossible, and at ½ labels say nothing
 # While the fields are unknown, the labels say little about the channel. A weak Gaussian prior then keeps it near no
 # noise at all, since AMP stalls if it overrates the noise. These are its widths.
 _NOISE_WIDTH = 0.1
@@ -31,7 +30,7 @@ class Guess(NamedTuple):
 
     @property
     def channel(self) -> Channel:
-        return Channel(floor=self.noise, ceiling=1 - self.noise, blur=self.blur)
+        return Channel.flipping(self.noise, self.blur)
 
 
 class Fit(NamedTuple):
@@ -56,7 +55,7 @@ class ChannelFit:
         self._fit_intercept = fit_intercept
         # Steps are found in these units, so a width of 0 fixes its parameter.
         self._widths = np.array([_NOISE_WIDTH, self.blur_width, intercept_width])
-        self._lowest, self._highest = np.array([LEAST_NOISE, 0, -math.inf]), np.array([_MOST_NOISE, math.inf, math.inf])
+        self._lowest, self._highest = np.array([LEAST_NOISE, 0, -math.inf]), np.array([MOST_NOISE, math.inf, math.inf])
 
     def at(self, guess: Guess, mean: Floats, variance: Floats) -> Fit:
         """The curvature is taken as the sum of the rows' squared gradients (Berndt et al. 1974), which is never < 0."""
@@ -64,6 +63,7 @@ class ChannelFit:
         for allowed, rows in self._groups:
             hard[:, rows] = kernel(allowed, mean[rows] + guess.intercept, np.sqrt(variance[rows] + guess.blur))
         inside, slope, curvature = np.exp(hard[0]), hard[1], hard[2]
+        # The noise keeps K far from underflow. `Channel.kernel` works in logarithms, and would take a tenth longer.
         likelihood = guess.noise + (1 - 2 * guess.noise) * inside
         share = 1 - guess.noise / likelihood
         # I obeys the heat equation, so ∂I/∂blur is I″/2.
