@@ -7,8 +7,7 @@ from scipy import sparse, stats
 
 import binperc as bp
 from binperc.model import drawing
-from binperc.model.instance import patterns_of
-from binperc.operators.properties import matrix_properties
+from binperc.model.instance import patterns_of, properties_of
 
 
 @pytest.mark.parametrize(
@@ -129,7 +128,7 @@ def test_the_copy_measures_what_a_later_reading_would(rows, kind):
     assert found.column_squares == pytest.approx(squares.mean(axis=0))
     assert found.fourth_powers == pytest.approx((squares**2).mean(axis=1))
     assert np.array_equal(found.largest, np.abs(matrix).max(axis=1))
-    assert matrix_properties(copied).fingerprints == pytest.approx(matrix_properties(converted).fingerprints)
+    assert properties_of(copied).fingerprints == pytest.approx(properties_of(converted).fingerprints)
 
 
 @pytest.mark.parametrize("bad", [np.nan, -np.nan, -np.inf, 1e200])

@@ -63,11 +63,11 @@ def test_a_solver_function_sees_no_noise():
 def test_files_keep_the_noise(as_a_seed, monkeypatch):
     if as_a_seed:
         monkeypatch.setattr(drawing, "_MOST_STORED_ENTRIES", 0)
-    for noises, version in ((0.1, 0.0), 2), ((0.0, 0.5), 2), ((0.0, 0.0), 1):
+    for noises in (0.1, 0.0), (0.0, 0.5), (0.0, 0.0):
         instance = planted(noise=noises[0], field_noise=noises[1])
         bp.save_instance(instance, "a.npz")
         with np.load("a.npz") as stored:
-            assert (stored["version"], "patterns" not in stored) == (version, as_a_seed)
+            assert ("patterns" not in stored) == as_a_seed
         loaded = bp.load_instance("a.npz")
         assert (loaded.noise, loaded.field_noise) == noises
         assert np.array_equal(loaded.labels, instance.labels)

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from scipy.stats import entropy
 
 import binperc as bp
-from binperc.solvers.message_passing import iteration
+from binperc.operators import operator
 from tests.helpers import ACTIVATIONS, steps
 
 
@@ -34,8 +34,8 @@ def assert_different_solutions(instance, solutions, count):
 
 
 def test_eight_solutions_lie_far_apart_and_share_one_matrix(monkeypatch):
-    calls, quantize = [], iteration.quantize
-    monkeypatch.setattr(iteration, "quantize", lambda *arguments: calls.append(1) or quantize(*arguments))
+    calls, quantize = [], operator.Int8Matrix
+    monkeypatch.setattr(operator, "Int8Matrix", lambda *arguments: calls.append(1) or quantize(*arguments))
     instance = bp.random_instance("sign", n=2000, alpha=0.5)
     solutions = bp.sample_solutions(instance, count=8)
     assert_different_solutions(instance, solutions, 8)
@@ -80,7 +80,7 @@ def test_rows_in_conflict_leave_no_solutions():
 def test_the_time_limit_keeps_what_was_found(monkeypatch):
     def run_out_of_time(found, _):
         if found == 2:
-            monkeypatch.setattr("binperc.solvers.run.Run.is_out_of_time", True)
+            monkeypatch.setattr("binperc.solvers.run.Clock.has_run_out", True)
 
     instance = bp.random_instance("sign", n=101, alpha=0.3)
     with pytest.warns(UserWarning, match="found 2 .* time"):

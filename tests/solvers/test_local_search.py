@@ -43,7 +43,9 @@ def tabu_twin(rules, rows, w, low, high, prices, preferences, bans):
 
 
 @pytest.mark.parametrize(("seed", "p"), [(0, 4), (1, 30), (2, 30), (3, 60)])
-@pytest.mark.parametrize("rules", [tabu.Rules(), tabu.Rules(cushion=0.0, penalty_gain=0.0, counts_distance=True)])
+@pytest.mark.parametrize(
+    "rules", [tabu.FlipRules(), tabu.FlipRules(cushion=0.0, penalty_gain=0.0, counts_distance=True)]
+)
 def test_the_tabu_search_is_its_twin(seed, p, rules):
     random, rows, w, low, high = problem(seed, p, 40)
     preferences, bans = random.normal(size=40).astype(np.float32), random.integers(1, 4, 60)

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 import binperc as bp
+from binperc.operators import operator
 from binperc.solvers import run
-from binperc.solvers.message_passing import iteration
-from binperc.solvers.objectives import OBJECTIVES
+from binperc.solvers.objectives.named import OBJECTIVES
 from tests.helpers import ACTIVATIONS, all_weights
 
 COSTS = {"margin": lambda s: -s.margin, "errors": lambda s: s.violations, "distance": lambda s: s.distance}
@@ -145,8 +145,8 @@ def test_the_time_limit_returns_the_best_so_far(objective, alpha, monkeypatch):
 
 
 def test_a_margin_search_rounds_the_matrix_once(monkeypatch):
-    copies, quantize = [], iteration.quantize
-    monkeypatch.setattr(iteration, "quantize", lambda *arguments: copies.append(1) or quantize(*arguments))
+    copies, quantize = [], operator.Int8Matrix
+    monkeypatch.setattr(operator, "Int8Matrix", lambda *arguments: copies.append(1) or quantize(*arguments))
     assert search(bp.random_instance("sign", n=200, alpha=0.3), "margin", max_iterations=40).precision == "int8"
     assert len(copies) == 1
 

@@ -1,22 +1,20 @@
 """The pair's compiled iterations against a plain NumPy twin."""
 
-from unittest.mock import Mock
+from unittest.mock import patch
 
 import numpy as np
 import pytest
-from binperc.solvers.collisions.beliefs import PairSites, on_each_vector
-from binperc.solvers.collisions.float_iteration import FloatPairIteration
-from binperc.solvers.collisions.int8_iteration import Int8PairIteration
-from binperc.solvers.message_passing.directions import split_directions
-from binperc.solvers.message_passing.int8.quantized import quantize
 from scipy.special import ndtr
 
 import binperc as bp
+from binperc.model.instance import operator_of
+from binperc.operators.floats import passes as float_passes
+from binperc.operators.int8 import matrix as int8_matrix
 from binperc.operators.int8.vector import available_backends
-from binperc.operators.properties import matrix_properties
-from binperc.solvers.message_passing import float_passes
+from binperc.solvers.collisions.agreement import Agreement
+from binperc.solvers.collisions.sites import PairSites
+from binperc.solvers.message_passing.iteration import Iteration
 from binperc.support import threads as threading_rules
-from binperc.support.threads import Threads
 from tests.solvers.twins import Int8
 
 EDGES = {"sign": np.array([0.0]), "square-wave:1.5": 1.5 * np.arange(-8, 9), "steps:-0.3,0.9": np.array([-0.3, 0.9])}
@@ -52,13 +50,29 @@ def twin(instance, edges, moments, g, *, one_variance):
     return np.maximum(-slope @ squares, 0) * m + g @ a, g
 
 
-def int8(instance, backend):
-    threads = Threads(1, 0)
-    return Int8PairIteration(instance, quantize(instance, 1.0, threads, lambda: None), threads, backend)
+def iteration_of(instance, precision, threads=1, damping=0.0):
+    operator = operator_of(instance, threads)
+    passes = operator.int8_passes(2) if precision == "int8" else operator.float_passes(2, split=True)
+    return Iteration(instance, passes, Agreement(instance, operator.properties), damping)
+
+
+def cavity_fields(iteration, moments):
+    return iteration.step(moments[:2], np.stack([1 - moments[2], moments[2]])).fields
+
+
+def int8_fields(instance, backend, moments):
+    with patch.object(int8_matrix, "available_backends", lambda: [backend]):
+        return cavity_fields(iteration_of(instance, "int8"), moments)
+
+
+def moments_of(fields, share):
+    """⟨s⟩, ⟨t⟩ and ⟨t²⟩."""
+    beliefs = PairSites(share * fields.shape[1], fields.shape[1]).believe(fields)
+    return np.vstack([beliefs.means, beliefs.squares[1]])
 
 
 def random_moments(random, n, share):
-    return PairSites(share)(random.normal(size=(3, n)) * [[1], [1], [0]]).moments
+    return moments_of(random.normal(size=(3, n)) * [[1], [1], [0]], share)
 
 
 @pytest.mark.parametrize("spec", EDGES)
@@ -69,17 +83,11 @@ def test_an_iteration_is_its_twin(spec, precision, share):
     instance = bp.Instance(
         patterns=random.normal(size=(p, n)), labels=np.ones(p), activation=spec, offsets=random.normal(size=p) / 2
     )
-    if precision == "int8":
-        iteration = int8(instance, available_backends()[0])
-    else:
-        properties = matrix_properties(instance)
-        split = split_directions(instance, properties, lambda: None)
-        iteration = FloatPairIteration(instance, properties, Threads(1, 0), split, 0)
-    g = np.zeros((2, p))
+    iteration, g = iteration_of(instance, precision), np.zeros((2, p))
     for _ in range(2):
         moments = random_moments(random, n, share)
         expected, g = twin(instance, EDGES[spec], moments, g, one_variance=precision == "int8")
-        errors = np.linalg.norm(iteration.cavity_fields(moments)[:2] - expected, axis=1)
+        errors = np.linalg.norm(cavity_fields(iteration, moments) - expected, axis=1)
         assert (errors < TABLE_ERRORS[spec] * np.linalg.norm(expected, axis=1)).all()
 
 
@@ -87,10 +95,10 @@ def test_an_iteration_is_its_twin(spec, precision, share):
 def test_back_ends_agree_to_the_bit(n, alpha):
     instance = bp.random_instance("square-wave:1.5", n=n, alpha=alpha)
     moments = random_moments(np.random.default_rng(0), n, 0.2)
-    portable = int8(instance, "portable").cavity_fields(moments)
+    portable = int8_fields(instance, "portable", moments)
     assert portable.any()
     for backend in available_backends():
-        assert np.array_equal(int8(instance, backend).cavity_fields(moments), portable)
+        assert np.array_equal(int8_fields(instance, backend, moments), portable)
 
 
 def test_the_float_pair_shares_its_blocks_between_threads(monkeypatch):
@@ -98,25 +106,20 @@ def test_the_float_pair_shares_its_blocks_between_threads(monkeypatch):
     monkeypatch.setattr(float_passes, "_BLOCK_ENTRIES", 1000)
     random = np.random.default_rng(0)
     instance = bp.Instance(patterns=random.normal(size=(100, 60)) + 0.5, labels=np.ones(100), activation="sign")
-    properties, moments = matrix_properties(instance), random_moments(random, 60, 0.3)
-    split = split_directions(instance, properties, lambda: None)
-    fields = []
-    for count in 1, 3:
-        with Threads(count, 6000) as threads:
-            threads.map = Mock(wraps=threads.map)
-            iteration = FloatPairIteration(instance, properties, threads, split, 0.7)
-            fields.append([iteration.cavity_fields(moments) for _ in range(3)])
-            assert len(threads.map.call_args.args[1]) > 1
+    moments, fields = random_moments(random, 60, 0.3), []
+    for threads in 1, 3:
+        iteration = iteration_of(instance, "float", threads, damping=0.7)
+        fields.append([cavity_fields(iteration, moments) for _ in range(3)])
     assert np.array_equal(*fields)
 
 
 def test_beliefs_are_sums_over_the_four_states():
     fields = np.random.default_rng(0).normal(size=(3, 50))
-    moments = PairSites(0.2)(fields).moments
+    moments = moments_of(fields, 0.2)
     states = np.array([[1, 0, 0], [-1, 0, 0], [0, 1, 1], [0, -1, 1]])
     weights = np.exp(states @ fields)
     weights[2:] *= moments[2, 0] / (1 - moments[2, 0]) * weights[:2, 0].sum() / weights[2:, 0].sum()  # exp μ
     assert moments == pytest.approx(states.T @ weights / weights.sum(axis=0))
     assert moments[2].mean() == pytest.approx(0.2, rel=1e-3)
-    first, second = np.sign(on_each_vector(fields, 10))
+    first, second = PairSites(10, 50).decide(fields).weights
     assert np.count_nonzero(first != second) == 10

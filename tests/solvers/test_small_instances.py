@@ -107,8 +107,9 @@ def test_a_sample_ends_with_every_solution():
 
 @pytest.mark.parametrize("objective", ["satisfy", "errors"])
 def test_a_search_that_the_clock_cuts_short_proves_nothing(objective, monkeypatch):
-    from binperc.solvers.run import Run
+    def run_out_at_the_end(done, budget):
+        monkeypatch.setattr("binperc.solvers.run.Clock.has_run_out", done >= budget)
 
-    monkeypatch.setattr(Run, "is_out_of_time", property(lambda run: run.iterations >= run.budget))
-    solution = bp.solve(bp.random_instance("sign", n=24, alpha=2), objective=objective, max_iterations=5)
+    instance = bp.random_instance("sign", n=24, alpha=2)
+    solution = bp.solve(instance, objective=objective, max_iterations=5, progress=run_out_at_the_end)
     assert (solution.status, solution.optimal) == (bp.Status.TIME_LIMIT, False)

@@ -5,7 +5,7 @@ import pytest
 
 import binperc as bp
 from binperc.model.instance import recipe_of
-from binperc.solvers.message_passing import cooling
+from binperc.solvers import driver
 from tests.helpers import ACTIVATIONS
 
 SOLVERS = [
@@ -137,13 +137,13 @@ def test_bad_arguments(options, words):
 
 @pytest.mark.parametrize("budget", [1, 29, 151, 700, 2000, 2001])
 def test_schedules_and_reheating_use_the_budget_exactly(budget, monkeypatch):
-    starts, cool = [], cooling.cool
+    starts, cool = [], driver.cool
 
-    def watched(run, iteration, fields, length):
+    def watched(run, iteration, sites, fields, *rest):
         starts.append(np.mean(1 - np.tanh(fields) ** 2))
-        return cool(run, iteration, fields, length)
+        return cool(run, iteration, sites, fields, *rest)
 
-    monkeypatch.setattr(cooling, "cool", watched)
+    monkeypatch.setattr(driver, "cool", watched)
     solution = bp.solve(bp.random_instance("square-wave:1", n=301, alpha=0.62), max_iterations=budget)
     assert (solution.solved, solution.iterations) == (False, budget)
     if budget >= 2000:  # the last schedule is followed by two from V ≈ 0.12

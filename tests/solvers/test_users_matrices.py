@@ -4,7 +4,7 @@ from scipy.signal import lfilter
 from sklearn.datasets import load_breast_cancer, load_digits
 
 import binperc as bp
-from binperc.solvers.message_passing import iteration
+from binperc.operators import operator
 from tests.helpers import planted_on
 
 DIGITS, CANCER = load_digits().data, load_breast_cancer().data
@@ -87,7 +87,7 @@ def test_a_second_try_that_does_not_fit_in_memory_is_reported(monkeypatch):
     def too_large(*_):
         raise bp.TooLargeError("no room")
 
-    monkeypatch.setattr(iteration, "split_directions", too_large)
+    monkeypatch.setattr(operator, "split_directions", too_large)
     orthogonal = np.linalg.qr(np.random.default_rng(0).normal(size=(200, 200))).Q
     instance = bp.Instance(patterns=orthogonal * np.sqrt(200), labels=np.ones(200), activation="sign:1")
     with pytest.warns(UserWarning, match="without a second try in float: no room"):

@@ -1,11 +1,11 @@
 """The solvers in plain NumPy, written from their equations, with their constants spelled out."""
 
 import numpy as np
-from binperc.solvers.message_passing.int8.tables import slope_table
 
 from binperc.model.activations import allowed_set
 from binperc.model.channel import HARD
 from binperc.solvers.message_passing.aim import Aim
+from binperc.solvers.message_passing.own_labels import slope_grid
 from binperc.support.streams import stream_key
 
 
@@ -59,7 +59,7 @@ class Int8:
         instance, offsets, unit = self.instance, offsets_of(self.instance), np.abs(m).max() / 127
         variance = max(1 - np.mean(m * m), 1 / instance.n) + 9 * (4 / 127) ** 2 / 12
         omega = self.a @ (np.rint(m / unit) * unit) - variance * self.g - offsets
-        table = slope_table(instance.activation, aim, variance, 7 + np.abs(offsets).max())
+        table = slope_grid(instance.activation, aim, variance, 7 + np.abs(offsets).max())
         place, cells = (omega - table.start) * table.cells_per_unit, table.values.shape[1] - 1
         place = place % cells if table.periodic else place
         cell, side = np.floor(place).clip(0, cells - 1).astype(int), (instance.labels > 0).astype(int)
