@@ -12,6 +12,7 @@ from scipy.special import erf
 
 import binperc as bp
 from binperc.cli.main import main
+from binperc.model.ensemble import Ensemble
 from binperc.reports import thresholds as catalogue
 from binperc.reports import workers
 
@@ -45,13 +46,12 @@ def made_up_runs(crossings, **columns):
 
 def test_the_whole_table_ends_with_the_limit(quick_limit):
     table = bp.thresholds("symmetric:1", clones=2).set_index("key")
-    assert table.index[-5:].tolist() == [
+    assert table.index[-4:].tolist() == [
         *(f"lifted_gap_{level}" for level in (3, 4, 5)),
-        "lifted_gap_limit",
         "algorithmic_limit",
     ]
     assert table.loc["capacity", "value"] == bp.capacity("symmetric:1").value
-    assert table["value"].iloc[-2:].tolist() == [0.8 * bp.capacity("symmetric:1")] * 2
+    assert table["value"].iloc[-1] == 0.8 * bp.capacity("symmetric:1")
     assert quick_limit == ["symmetric:kappa=1"]
     assert table.loc[["capacity", "teacher_threshold"], "labels"].tolist() == ["positive", "planted"]
     assert math.isnan(table.loc["lifted_capacity_2_partial", "value"])
@@ -153,20 +153,33 @@ def test_a_scan_through_a_narrow_window_and_a_refused_one(capsys):
     found = printed_json(capsys, scan)
     assert [point["activation"] for point in found["points"]] == [None, "symmetric:kappa=0.1", "symmetric:kappa=1"]
     table = pd.read_csv(found["saved"][0])
-    assert table["capacity"].notna().tolist() == [False, True, True]
-    assert table["planted_overlap_gap"][2] == pytest.approx(found["points"][2]["thresholds"][1]["value"])
-    assert "greater than 0" in table["notes"][0]
+    values = table.pivot(index="parameter", columns="key", values="value")
+    assert values["capacity"].notna().tolist() == [False, True, True]
+    assert values["planted_overlap_gap"][1] == pytest.approx(found["points"][2]["thresholds"][1]["value"])
+    assert "greater than 0" in table["reason"][0]
     assert Path("scan/phase-diagram.png").stat().st_size > 10_000
 
 
-def test_a_scan_keeps_its_columns(quick_limit):
-    assert main(["thresholds", "sign", "--scan", "kappa=0", "--clones", "2"]) == 0
-    keys = ["capacity", "overlap_gap", "teacher_threshold", "planted_overlap_gap", "recovery_threshold"]
-    assert pd.read_csv("scan/thresholds.csv").columns.tolist() == [
-        *("kappa", "activation", *keys, "overlap_gap_clones", "planted_overlap_gap_clones"),
-        *(f"{key}_{what}" for what in ("error", "standing") for key in keys),
-        *("notes", "algorithmic_limit", "algorithmic_limit_error", "algorithmic_limit_standing"),
-    ]
+def test_a_scan_saves_the_table_of_the_call_even_with_noise_and_a_refused_point():
+    command = "thresholds symmetric --scan kappa=0,1 --noise 0.05 --only capacity,teacher_threshold --workers 0"
+    assert main(command.split()) == 0
+    saved = pd.read_csv("scan/thresholds.csv")
+    table = bp.thresholds("symmetric", over=[0, 1], noise=0.05, only=["capacity", "teacher_threshold"], workers=0)
+    assert saved.columns.tolist() == table.columns.tolist()
+    assert saved["value"].tolist() == pytest.approx(table["value"].tolist(), nan_ok=True)
+    assert "noise 0.05" in bp.plot_thresholds(saved).get_suptitle()
+
+
+def test_an_option_that_a_threshold_does_not_take_is_a_reason_and_never_dropped(monkeypatch):
+    by_size = {3: bp.capacity("symmetric:3")}
+    monkeypatch.setattr(Ensemble, "options", {"alphabet": (-1, 0, 1)})
+    monkeypatch.setattr(catalogue, "capacity", lambda *_, alphabet, **__: by_size[len(alphabet)])
+    table = bp.thresholds("sign", alpha=1, overlap=0.5)
+    taken = table["key"].isin(["capacity", "annealed_capacity"])
+    assert set(table["value"][taken]) == {by_size[3].value}
+    assert table["value"][~taken].isna().all()
+    assert set(table["reason"][~taken]) == {"it is not computed with alphabet"}
+    assert set(table["alphabet"]) == {(-1, 0, 1)}
 
 
 def test_the_other_rows_are_printed_before_the_limit_is_computed(monkeypatch, capsys):
@@ -176,13 +189,12 @@ def test_the_other_rows_are_printed_before_the_limit_is_computed(monkeypatch, ca
     assert "0.833079" in seen[0]
 
 
-def test_a_study_has_the_limit_under_both_keys(quick_limit, capsys):
+def test_a_study_saves_the_table_of_its_thresholds(quick_limit, capsys):
     found = printed_json(capsys, "study sign:0.5 --n 61 --samples 2 --max-iterations 20 --workers 0")
     table = pd.read_csv("study/thresholds.csv").set_index("key")
-    assert table.columns.tolist() == ["name", "value", "error", "standing", "reason"]
+    assert table.columns.tolist() == bp.thresholds("sign", only="capacity").columns[1:].tolist()
     assert [row["key"] for row in found["thresholds"]] == table.index.tolist()
-    limits = table["value"][["lifted_gap_limit", "algorithmic_limit"]].tolist()
-    assert limits == pytest.approx([0.8 * bp.capacity("sign:0.5")] * 2)
+    assert table["value"]["algorithmic_limit"] == pytest.approx(0.8 * bp.capacity("sign:0.5"))
     assert {row["solver"] for row in found["reach"]} == {"default solver", "the paper's RAMP"}
 
 

@@ -12,7 +12,7 @@ from binperc.support.progress import Progress, ProgressByName, no_progress
 if TYPE_CHECKING:
     import pandas as pd
 
-    from binperc.reports.thresholds import Row
+    from binperc.reports.rows import Row
 
 
 def say(remark: str) -> None:
@@ -78,9 +78,11 @@ def print_summary(table: "pd.DataFrame") -> None:
     print_frame(table.drop(columns=same + empty))
 
 
-def conditions_in_words(conditions: dict[str, float]) -> str:
+def conditions_in_words(conditions: dict[str, Any]) -> str:
     """To end a heading."""
-    return "".join(f"; {name.replace('_', ' ')} {value:g}" for name, value in conditions.items())
+    from binperc.figures.words import value_in_words
+
+    return "".join(f"; {name.replace('_', ' ')} {value_in_words(value)}" for name, value in conditions.items())
 
 
 def records(table: "pd.DataFrame") -> list[Any]:
@@ -93,21 +95,19 @@ class ThresholdTable:
     """Printed row by row, so that the quick rows don't wait for the slow ones."""
 
     def __init__(self, keys: Sequence[str]) -> None:
-        from binperc.reports.thresholds import AT_A_POINT, LIMITS, name_of
+        from binperc.reports.thresholds import AT_A_POINT, kind_of
         from binperc.results.estimate import Standing
 
-        self._hidden = LIMITS[:1] if set(LIMITS) <= set(keys) else ()  # it would say the same twice
-        names = ["threshold", *map(name_of, keys)]
+        names = ["threshold", *(kind_of(key).name for key in keys)]
         self._widths = max(map(len, names)), len("10.000000"), len("1e-13"), max(map(len, Standing)), 0
         value = "value" if set(keys) & set(AT_A_POINT) else "alpha"  # some of those rows are rates of error
         self._headings: list[list[str]] = [["threshold", value, "error", "standing", "details"]]  # until printed
         self._footnotes: dict[str, int] = {}
 
     def print_row(self, row: "Row") -> None:
-        if row.key not in self._hidden:
-            for line in *self._headings, self._cells(row):
-                print("  ".join(map(str.ljust, line, self._widths)).rstrip(), flush=True)
-            self._headings = []
+        for line in *self._headings, self._cells(row):
+            print("  ".join(map(str.ljust, line, self._widths)).rstrip(), flush=True)
+        self._headings = []
 
     def print_notes(self) -> None:
         for note, number in self._footnotes.items():

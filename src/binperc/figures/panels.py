@@ -3,7 +3,7 @@
 import math
 import re
 import textwrap
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import pandas as pd
@@ -13,10 +13,10 @@ from matplotlib.figure import Figure
 from binperc.errors import InputError
 from binperc.experiments.parameters import symbol
 from binperc.experiments.statistics import PROBLEM, SERIES, Mishaps, each_series
-from binperc.experiments.task import COLLISION, UNSET
+from binperc.experiments.task import COLLISION
 from binperc.figures.measured import Series
 from binperc.figures.style import BLACK, LONGEST_LINE, given_axes, legend_below, measured_look, new_figure, note
-from binperc.operators.patterns import PATTERN_KINDS
+from binperc.figures.words import problem_in_words, theory_label
 
 GivenAxes = Axes | Sequence[Axes] | None
 
@@ -65,16 +65,6 @@ class Panel(NamedTuple):
             legend_below(self.axes)
 
 
-def theory_label(name: str, patterns: Iterable[str]) -> str:
-    """The theory isn't about a user's ensemble."""
-    return name if set(patterns) <= set(PATTERN_KINDS) else f"{name}, if Gaussian"
-
-
-def patterns_in_words(patterns: str) -> str:
-    """Empty for the usual ones."""
-    return {"gaussian": "", "binary": "±1 patterns"}.get(patterns, f"patterns {patterns}")
-
-
 def axis_label(along: str) -> str:
     return "α = P/N" if along == "alpha" else symbol(along)
 
@@ -117,7 +107,8 @@ def panels(
     looks: dict[str, int] = {}
     found = []
     for axes, (problem, rows) in zip(all_axes, problems, strict=False):
-        axes.set_title(_problem_in_words(problem, are_collisions(rows)), fontsize=11, parse_math=False)
+        words = problem_in_words(problem, of_collisions=are_collisions(rows))
+        axes.set_title(textwrap.fill(words, LONGEST_LINE, max_lines=3), fontsize=11, parse_math=False)
         named = list(_named(rows, [column for column in curve_columns if column in rows and column != along]))
         curves = [
             Line(name, Series(axes, measured_look(looks.setdefault(name, len(looks))), place, len(named)), part)
@@ -127,26 +118,9 @@ def panels(
     return figure, found
 
 
-def set_numbers(problem: dict[str, Any]) -> dict[str, float]:
-    """The problem's α, noise and so on: those that it has and sets."""
-    numbers = {name: problem.get(name, math.nan) for name in ("alpha", "noise", "field_noise", "overlap")}
-    return {name: value for name, value in numbers.items() if pd.notna(value) and value != UNSET.get(name)}
-
-
 def are_collisions(rows: pd.DataFrame) -> bool:
     """Of one problem's rows."""
     return "objective" in rows and bool((rows["objective"] == COLLISION).all())
-
-
-def _problem_in_words(problem: dict[str, Any], of_collisions: bool) -> str:
-    labels, patterns = problem.get("labels", ""), problem.get("patterns", "gaussian")
-    parts = [
-        problem.get("activation", ""),
-        "collisions" if of_collisions else {"planted": "planted", "": ""}.get(labels, f"storage, {labels} labels"),
-        patterns_in_words(patterns),
-        *(f"{symbol(name)} = {value:g}" for name, value in set_numbers(problem).items()),
-    ]
-    return textwrap.fill(", ".join(filter(None, parts)), LONGEST_LINE, max_lines=2)
 
 
 def _named(rows: pd.DataFrame, columns: list[str]) -> Iterator[tuple[str, pd.DataFrame]]:

@@ -1,7 +1,6 @@
 """Phase diagrams: thresholds against a parameter, the regions between them, and measured reach."""
 
 import math
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -11,10 +10,11 @@ from matplotlib.figure import Figure
 from numpy.lib.stride_tricks import sliding_window_view
 
 from binperc.errors import InputError
+from binperc.experiments.parameters import symbol
 from binperc.experiments.statistics import SERIES, Mishaps, each_series
 from binperc.experiments.task import UNSET
 from binperc.figures.measured import Series, mark_off_the_scale
-from binperc.figures.panels import patterns_in_words, theory_label
+from binperc.figures.panels import GivenAxes
 from binperc.figures.regions import Region, regions
 from binperc.figures.style import (
     BLUE,
@@ -28,6 +28,7 @@ from binperc.figures.style import (
     new_figure,
     note,
 )
+from binperc.figures.words import patterns_in_words, theory_label
 from binperc.support.arrays import Floats
 
 _TITLES = {
@@ -35,7 +36,6 @@ _TITLES = {
     "positive": "Storage, all labels +1",
     "planted": "Planted, labels from a teacher",
 }
-_SYMBOLS = {"kappa": "κ", "delta": "δ", "gamma": "γ"}
 _OTHER_DASHES: tuple[Any, ...] = (":", "-.", (0, (6, 2)), (0, (6, 1.5, 1, 1.5, 1, 1.5)), (0, (1, 4)))
 _REACH_COLOURS = (BLUE, "#CC79A7", "#E69F00", "#56B4E9")  # those that no threshold has
 
@@ -47,9 +47,7 @@ _ROOM_FOR_A_NAME, _LETTER_WIDTH = 0.045, 0.015  # of the panel's height and widt
 _PLACES = 101  # across the panel, at which a name is tried
 
 
-def phase_figure(
-    table: pd.DataFrame, title: str, reach: pd.DataFrame | None, ax: Axes | Sequence[Axes] | None
-) -> Figure:
+def phase_figure(table: pd.DataFrame, title: str, reach: pd.DataFrame | None, ax: GivenAxes) -> Figure:
     """From `thresholds`, and from `half_success` with a column `parameter`."""
     has_values = table.groupby("labels")["value"].count() > 0
     kinds = [kind for kind in _TITLES if has_values.get(kind)] or [kind for kind in _TITLES if kind in has_values]
@@ -72,7 +70,7 @@ def phase_figure(
 
 def _panel(axes: Axes, values: pd.DataFrame, rows: pd.DataFrame, reach: pd.DataFrame | None, *, planted: bool) -> None:
     parameter = str(rows["parameter_name"].iloc[0])
-    axes.set_xlabel(_SYMBOLS.get(parameter, parameter), parse_math=False)
+    axes.set_xlabel(symbol(parameter), parse_math=False)
     axes.set_ylabel("α = P/N, constraints per weight")
     bottom, top = _scale(axes, values, reach)
     is_one_point = len(values) == 1

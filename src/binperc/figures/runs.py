@@ -10,8 +10,9 @@ from matplotlib.figure import Figure
 
 from binperc.experiments.parameters import symbol
 from binperc.experiments.statistics import METHOD, has_closed_interval
-from binperc.figures.panels import GivenAxes, Line, Panel, axis_label, has_room, panels, set_numbers
+from binperc.figures.panels import GivenAxes, Line, Panel, axis_label, has_room, panels
 from binperc.figures.style import DASHES, GREY
+from binperc.figures.words import conditions
 
 Thresholds = Sequence[tuple[str, float]]  # by name. One that is NaN is only a note in the legend.
 Marks = Mapping[Any, Thresholds]  # by `mark_key`
@@ -20,8 +21,8 @@ _MEASURES = {"cost": "iterations", "seconds": "seconds"}  # of time, by their co
 
 
 def mark_key(problem: dict[str, Any]) -> tuple[Any, ...]:
-    """(activation, labels), and then any numbers that the problem sets."""
-    return problem.get("activation", ""), problem.get("labels", ""), *set_numbers(problem).items()
+    """(activation, labels), and then whatever else the problem sets."""
+    return problem.get("activation", ""), problem.get("labels", ""), *conditions(problem).items()
 
 
 def success_figure(

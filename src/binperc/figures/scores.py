@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 
 from binperc.experiments.scores import SCORES
 from binperc.experiments.statistics import METHOD
-from binperc.figures.panels import GivenAxes, Line, Panel, axis_label, panels
+from binperc.figures.panels import GivenAxes, Panel, axis_label, panels
 from binperc.figures.style import DASHES, GREY
 
 _FEWEST_FOR_A_SMOOTH_LINE = 8  # a theory with fewer points shows them
@@ -28,18 +28,13 @@ def score_figure(
     for panel in drawn:
         for curve in panel.curves:
             rows = curve.rows
-            curve.series.draw(rows[along], rows["mean"], (rows["low"], rows["high"]), label=_label(curve))
+            curve.series.draw(rows[along], rows["mean"], (rows["low"], rows["high"]), label=curve.label())
         panel.cross_mishaps(along, "mean")
         if not theory.empty:
             _draw_theory(panel, theory.merge(pd.DataFrame([panel.problem])), along)
         panel.axes.set(xlabel=axis_label(along), ylabel=SCORES[panel.problem["score"]].words)
         panel.add_legend()
     return figure
-
-
-def _label(curve: Line) -> str:
-    counts = {"errors": curve.rows["errors"].sum(), "time-outs": curve.rows["time_outs"].sum()}
-    return ", ".join([curve.name, *(f"{kind}: {count}" for kind, count in counts.items() if count)])
 
 
 def _draw_theory(panel: Panel, theory: pd.DataFrame, along: str) -> None:

@@ -21,7 +21,7 @@ _KINDS: dict[str, Any] = {
     kind._name: kind for kind in (Sign, Symmetric, UFunction, SquareWave, ReversedWedge, TruncatedSquareWave, Steps)
 }
 _EXAMPLE_VALUES = {"edges": "-0.3,0.9,1.1", "k": "k=2"}
-_PARAMETERS: dict[str, Collection[str]] = {
+PARAMETERS: dict[str, Collection[str]] = {
     name: [field.name for field in dataclasses.fields(kind)] for name, kind in _KINDS.items()
 }
 
@@ -41,16 +41,16 @@ def activation(spec: str | Activation, /) -> Activation:
         return spec
     if not isinstance(spec, str):
         raise InputError(f"an activation must be a spec such as 'square-wave:1.5', not {spec!r}")
-    parsed = parse_spec(spec, "activation", _PARAMETERS)
+    parsed = parse_spec(spec, "activation", PARAMETERS)
     return _completed(parsed.name, _given(parsed, spec))
 
 
 def with_parameter(spec: str, parameter: str, value: float) -> Activation:
     """The spec with one parameter set. It may leave that one out. The edges of `Steps` are edge1, edge2, …"""
-    parsed = parse_spec(spec, "activation", _PARAMETERS)
+    parsed = parse_spec(spec, "activation", PARAMETERS)
     given = _given(parsed, spec)
     edges = {f"edge{number}": edge for number, edge in enumerate(given.get("edges", ()), 1)}
-    numbers = [key for key in _PARAMETERS[parsed.name] if key not in ("edges", "last")]
+    numbers = [key for key in PARAMETERS[parsed.name] if key not in ("edges", "last")]
     key = spelled("parameter", parameter, [*numbers, *edges])
     change = {"edges": list((edges | {key: value}).values())} if key in edges else {key: value}
     return _completed(parsed.name, given | change)
@@ -58,7 +58,7 @@ def with_parameter(spec: str, parameter: str, value: float) -> Activation:
 
 def _given(parsed: Spec, text: str) -> dict[str, Any]:
     """The parameters that a spec sets, by name."""
-    advice, keys = f"write the spec like {_example(parsed.name)}", list(_PARAMETERS[parsed.name])
+    advice, keys = f"write the spec like {_example(parsed.name)}", list(PARAMETERS[parsed.name])
     bare = [spec_number(value, advice) for value in parsed.bare]
     given: dict[str, Any] = {key: spec_number(value, advice) for key, value in parsed.keyed.items()}
     if parsed.name == "steps" and (bare or "edges" in given):

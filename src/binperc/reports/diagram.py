@@ -2,22 +2,23 @@
 
 import math
 import warnings
-from collections.abc import Sequence
 from contextlib import suppress
+from typing import Any
 
 import pandas as pd
-from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from binperc.errors import InputError
 from binperc.experiments.parameters import laid_along, symbol, varying_parameters
 from binperc.experiments.statistics import half_success, is_noisy
 from binperc.experiments.task import COLLISION
+from binperc.figures.panels import GivenAxes
 from binperc.figures.phases import phase_figure
 from binperc.figures.style import drawing, require_format, save_figure
+from binperc.figures.words import set_among, value_in_words
 from binperc.files.paths import FileName
 from binperc.model import spec
-from binperc.reports.thresholds import AT_A_POINT, LIMITS, level_of
+from binperc.reports.thresholds import AT_A_POINT, level_of
 
 _NEEDED = ("key", "name", "value", "activation", "labels")
 _MOST_NAMED = 3  # in a message
@@ -28,7 +29,7 @@ def plot_thresholds(
     path: FileName | None = None,
     *,
     runs: pd.DataFrame | None = None,
-    ax: Axes | Sequence[Axes] | None = None,
+    ax: GivenAxes = None,
 ) -> Figure:
     """A phase diagram of a table from `thresholds`, saved if `path` is given (.png, .pdf or .svg).
 
@@ -58,8 +59,9 @@ def _checked(table: pd.DataFrame) -> pd.DataFrame:
     if absent := [name for name in _NEEDED if name not in table]:
         raise InputError(f"the table has no column {absent[0]!r}: give the one that thresholds returns")
     table = table[~table["key"].isin(AT_A_POINT)]
-    if (_noises(table).nunique() > 1).any():
-        raise InputError("the table mixes levels of noise: draw each on its own")
+    options = _options(table)
+    if any(set_among(row) != options[row["labels"]] for row in table.dropna(subset="activation").to_dict("records")):
+        raise InputError("the table mixes levels of noise, or other options of the problem: draw each on its own")
     if table["activation"].isna().all():
         raise InputError("the table has no thresholds to draw")
     one_activation: dict[str, float | str] = {"parameter": 0.0, "parameter_name": ""}
@@ -71,16 +73,14 @@ def _checked(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def _worth_drawing(table: pd.DataFrame) -> pd.DataFrame:
-    """The limit once, and of the lifted gaps the highest."""
-    keys = set(table["key"])
-    lower_levels = sorted(filter(level_of, keys), key=lambda key: level_of(key) or 0)[:-1]
-    table = table[~table["key"].isin(lower_levels)].replace({"key": {LIMITS[0]: LIMITS[1]}})
-    return table.drop_duplicates(["parameter", "labels", "key"], keep="last")
+    """Of the lifted gaps, the highest."""
+    lower_levels = sorted(filter(level_of, set(table["key"])), key=lambda key: level_of(key) or 0)[:-1]
+    return table[~table["key"].isin(lower_levels)]
 
 
-def _noises(table: pd.DataFrame) -> pd.DataFrame:
-    """Both kinds, for each planted row."""
-    return table[table["labels"] == "planted"].reindex(columns=["noise", "field_noise"]).fillna(0)
+def _options(table: pd.DataFrame) -> dict[str, dict[str, Any]]:
+    """Those that the problem with each kind of labels sets."""
+    return {row["labels"]: set_among(row) for row in table.dropna(subset="activation").to_dict("records")}
 
 
 def _title(table: pd.DataFrame) -> str:
@@ -89,9 +89,11 @@ def _title(table: pd.DataFrame) -> str:
     if varying := varying_parameters(specs):
         specs = laid_along(specs, varying[0]).drop_duplicates("activation")
     names = specs["activation"] if len(specs) <= _MOST_NAMED else specs["activation"].str.partition(":")[0].unique()
-    noises = [f"{symbol(str(name))} {size:g}" for name, size in _noises(table).max().items() if size > 0]
-    teacher = f"\nThe teacher has {' and '.join(noises)}" if noises else ""
-    return f"Phase diagram of {'; '.join(names)}, as N → ∞{teacher}"
+    lines = [f"Phase diagram of {'; '.join(names)}, as N → ∞"]
+    for labels, options in _options(table).items():
+        if words := " and ".join(f"{symbol(name)} {value_in_words(value)}" for name, value in options.items()):
+            lines.append(f"{'The teacher' if labels == 'planted' else 'Storage'} has {words}")
+    return "\n".join(dict.fromkeys(lines))
 
 
 def _placed(halves: pd.DataFrame, table: pd.DataFrame) -> pd.DataFrame:
@@ -111,11 +113,11 @@ def _placed(halves: pd.DataFrame, table: pd.DataFrame) -> pd.DataFrame:
 
 
 def _comparable(halves: pd.DataFrame, table: pd.DataFrame) -> pd.DataFrame:
-    """These thresholds say nothing of collisions, nor of meeting every label where either side has noise."""
-    is_other = is_noisy(halves) | (halves.get("objective") == COLLISION)
-    if is_noisy(table).any():
-        is_other |= halves["labels"] == "planted"
-    words = "a phase diagram can't show collisions, nor planted runs if they or its thresholds have noise"
+    """These thresholds say nothing of collisions, of meeting every noisy label, or of other options than theirs."""
+    options = _options(table)
+    differs = [set_among(row) != options.get(row["labels"], set_among(row)) for row in halves.to_dict("records")]
+    is_other = pd.Series(differs, halves.index) | is_noisy(halves) | (halves.get("objective") == COLLISION)
+    words = "a phase diagram can't show collisions, runs with noise, or runs whose options differ from its thresholds'"
     if is_other.all():
         raise InputError(f"{words}: use plot_runs")
     if is_other.any():

@@ -1,6 +1,5 @@
 """A family: activations that differ in one number."""
 
-import dataclasses
 import inspect
 from collections.abc import Callable
 from contextlib import suppress
@@ -9,7 +8,8 @@ from typing import Any, NamedTuple
 from binperc.errors import InputError
 from binperc.model import spec
 from binperc.model.activations import Activation
-from binperc.reports.thresholds import in_words
+from binperc.reports.rows import in_words
+from binperc.support.spec_syntax import parse_spec
 
 FamilyLike = str | Activation | Callable[[Any], Activation | str]
 
@@ -46,13 +46,10 @@ def _argument_name(function: Callable[..., Any]) -> str:
 
 
 def _only_parameter(text: str) -> str:
-    kind = text.partition(":")[0]
-    try:
-        (field,) = dataclasses.fields(spec.activation(f"{kind}:1"))  # type: ignore[arg-type]
-    except ValueError as error:
-        if str(error).startswith("unknown activation"):
-            raise
+    kind = parse_spec(text, "activation", spec.PARAMETERS).name
+    name, *others = spec.PARAMETERS[kind]
+    if others:
         raise InputError(
             f"{kind} has several parameters: name the one that varies with parameter, such as gamma or edge2"
-        ) from None
-    return field.name
+        )
+    return name

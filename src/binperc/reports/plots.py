@@ -27,14 +27,14 @@ from binperc.reports.predictions.run_marks import run_marks
 from binperc.reports.predictions.score_theory import score_theory
 from binperc.support import checks
 
-KINDS = ("success", "solved", "score", "time", "size")
+KINDS = ("solved", "score", "time", "size")
 
 
 class Analysis(NamedTuple):
     figure: Figure
     plotted: pd.DataFrame
     summary: pd.DataFrame
-    kind: str  # never "success", which stands for one of the others
+    kind: str
     along: str
     theory: pd.DataFrame | None = None  # of the scores
 
@@ -43,7 +43,7 @@ def plot_runs(
     runs: pd.DataFrame,
     path: FileName | None = None,
     *,
-    kind: str = "success",
+    kind: str | None = None,
     thresholds: bool = True,
     along: str | None = None,
     algorithmic_limit: bool = False,
@@ -53,7 +53,7 @@ def plot_runs(
 
     Args:
         kind: "solved" (`success_rates`), "score" (the mean margin, share of errors or distance), "time"
-            (`time_to_solution`, beside a panel of seconds) or "size" (`size_trend`). "success" is "score" if runs have
+            (`time_to_solution`, beside a panel of seconds) or "size" (`size_trend`). By default "score" if runs have
             an objective, and else "solved".
         thresholds: draw the theory too. The legend says why any of it is left out.
         along: a parameter, as in `half_success`. By default α; or the one that varies, if α doesn't.
@@ -73,7 +73,7 @@ def plot_runs(
 def analyse(
     runs: pd.DataFrame,
     path: FileName | None = None,
-    kind: str = "success",
+    kind: str | None = None,
     thresholds: bool = True,
     *,
     along: str | None = None,
@@ -81,16 +81,15 @@ def analyse(
     ax: GivenAxes = None,
 ) -> Analysis:
     """`plot_runs`, with the tables behind the figure."""
-    kind = checks.choice("kind", kind, KINDS)
     thresholds, limit = checks.flag("thresholds", thresholds), checks.flag("algorithmic_limit", limit)
     if limit and not thresholds:
         raise InputError("the algorithmic limit is one of the thresholds: leave them on, or don't ask for it")
     if path is not None:
         require_format(path)
     series_columns(runs)
-    if kind == "success":
-        kind = "score" if is_scored(runs).any() else "solved"
-    if kind == "score" and (scored := is_scored(runs)).any() and not scored.all():
+    scored = is_scored(runs)
+    kind = ("score" if scored.any() else "solved") if kind is None else checks.choice("kind", kind, KINDS)
+    if kind == "score" and scored.any() and not scored.all():
         warnings.warn(
             f"{(~scored).sum()} runs have no objective, and are left out: the kind 'solved' shows them", stacklevel=3
         )

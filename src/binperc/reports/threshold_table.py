@@ -8,20 +8,12 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from binperc.errors import InputError
-from binperc.model import spec
 from binperc.model.activations import Activation
 from binperc.reports.family import Family, FamilyLike, as_family
-from binperc.reports.thresholds import (
-    GAPS,
-    MAIN,
-    USUAL_LEVEL,
-    Question,
-    Row,
-    chosen_keys,
-    each_row,
-    fixed_labels,
-    is_slow,
-)
+from binperc.reports.question import Question
+from binperc.reports.rows import Row, each_row, long_table
+from binperc.reports.threshold_keys import chosen_keys, table_keys
+from binperc.reports.thresholds import GAPS, MAIN, is_slow
 from binperc.reports.workers import computing
 from binperc.support import checks
 from binperc.support.progress import Progress, no_progress
@@ -83,36 +75,29 @@ def thresholds(
     [1.816, 1.473]
     """
     report = progress or no_progress
-    conditions: dict[str, Any] = {"noise": noise, "field_noise": field_noise, "alpha": alpha, "overlap": overlap}
+    asked: dict[str, Any] = {"labels": labels, "clones": clones, "alpha": alpha, "overlap": overlap}
+    asked |= {"noise": noise, "field_noise": field_noise}
     if over is not None:
         family = as_family(activation, parameter)
         keys = chosen_keys(only, level, MAIN)
-        points = family_points(family, over, keys, labels, clones, **conditions)
+        points = family_points(family, over, keys, **asked)
         return family_table(family, answered(points, keys, workers, report))
     if callable(activation) or parameter is not None:
         raise InputError("a family needs its numbers: give over, such as over=[0.5, 1, 1.5]")
-    question = Question.checked(spec.activation(activation), labels, clones, **conditions)
-    keys = chosen_keys(only, USUAL_LEVEL if level is None and only is None else level, added=question.added_keys)
-    records = []
+    question = Question.checked(activation, **asked)
+    keys, rows = table_keys(question, only, level), []
     report(0, len(keys))
     for row in each_row(question, keys):
-        records.append(_record(question, row))
-        report(len(records), len(keys))
-    return pd.DataFrame(records)
+        rows.append(row)
+        report(len(rows), len(keys))
+    return long_table(rows)
 
 
-def family_points(
-    family: Family,
-    over: Iterable[float],
-    keys: Sequence[str],
-    labels: str | None,
-    clones: float | None,
-    **conditions: Any,
-) -> list[Point]:
+def family_points(family: Family, over: Iterable[float], keys: Sequence[str], **asked: Any) -> list[Point]:
     """A point for each value. Only those that the family refuses have their rows yet."""
-    if conditions.get("alpha") is not None or conditions.get("overlap") is not None:
+    if asked.get("alpha") is not None or asked.get("overlap") is not None:
         raise InputError("alpha and overlap add rows for one activation, not along a family: leave them out")
-    ask = functools.partial(Question.checked, labels=labels, clones=clones, **conditions)
+    ask = functools.partial(Question.checked, **asked)
     points = [_unanswered(family, value, keys, ask) for value in _checked_values(over)]
     if all(point.question is None for point in points):
         raise InputError(points[0].rows[0].reason)
@@ -146,7 +131,7 @@ def _unanswered(family: Family, value: float, keys: Sequence[str], ask: Callable
     try:
         activation = family.at(value)
     except InputError as refusal:
-        return Point(value, None, [Row.failed(key, str(refusal)) for key in keys])
+        return Point(value, None, [Row(key, None, None, str(refusal)) for key in keys])
     return Point(value, ask(activation), [])
 
 
@@ -156,25 +141,6 @@ def _is_worth_sharing(points: int, keys: Sequence[str]) -> bool:
 
 
 def family_table(family: Family, points: Sequence[Point]) -> pd.DataFrame:
-    return pd.DataFrame(
-        {"parameter": float(point.value)} | _record(point.question, row) | {"parameter_name": family.parameter}
-        for point in points
-        for row in point.rows
-    )
-
-
-def _record(question: Question | None, row: Row) -> dict[str, Any]:
-    found = row.estimate
-    activation: Activation | None = question and question.activation
-    return {
-        "key": row.key,
-        "value": row.value,
-        "error": math.nan if found is None else found.error,
-        "standing": None if found is None else found.standing.value,
-        "name": row.name,
-        "activation": activation and str(activation),
-        "labels": fixed_labels(row.key) or (question and question.labels),
-        "clones": math.nan if found is None or found.clones is None else float(found.clones),
-        "reason": row.record()["reason"],
-        "notes": "" if found is None else "; ".join(found.notes),
-    } | ({} if question is None else question.conditions_of(row.key))
+    table = long_table([row for point in points for row in point.rows])
+    table.insert(0, "parameter", [float(point.value) for point in points for _ in point.rows])
+    return table.assign(parameter_name=family.parameter)

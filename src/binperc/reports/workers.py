@@ -5,7 +5,8 @@ from concurrent.futures import BrokenExecutor, Future, as_completed
 from contextlib import contextmanager
 
 from binperc.experiments.processes import new_executor, starting_workers, workers_that_fit
-from binperc.reports.thresholds import Question, Row, each_row
+from binperc.reports.question import Question
+from binperc.reports.rows import Row, each_row
 
 Answers = Iterator[tuple[int, list[Row]]]  # a question's place in the list, and its rows
 
@@ -21,7 +22,7 @@ def computing(questions: Sequence[Question], keys: Sequence[str], workers: int) 
     try:
         with starting_workers():
             places = {executor.submit(_rows, question, keys): place for place, question in enumerate(questions)}
-        yield ((places[future], _result(future, keys)) for future in as_completed(places))
+        yield ((places[future], _result(future, questions[places[future]], keys)) for future in as_completed(places))
     finally:
         executor.shutdown(kill_workers=True)
 
@@ -30,7 +31,8 @@ def _rows(question: Question, keys: Sequence[str]) -> list[Row]:
     return list(each_row(question, keys))
 
 
-def _result(future: Future[list[Row]], keys: Sequence[str]) -> list[Row]:
+def _result(future: Future[list[Row]], question: Question, keys: Sequence[str]) -> list[Row]:
     if isinstance(future.exception(), BrokenExecutor):
-        return [Row.failed(key, "a worker process died: try again with fewer workers, or with 0") for key in keys]
+        reason = "a worker process died: try again with fewer workers, or with 0"
+        return [Row(key, question, None, reason) for key in keys]
     return future.result()

@@ -27,7 +27,8 @@ def critical(
     """
     from binperc.reports.critical import critical_parameter
     from binperc.reports.family import as_family
-    from binperc.reports.thresholds import Row, checked_key
+    from binperc.reports.rows import Row
+    from binperc.reports.threshold_keys import checked_key
 
     with progress_bars() as bar:
         found = critical_parameter(
@@ -42,7 +43,6 @@ def critical(
         )
     if json:
         asked = {"parameter": as_family(family, parameter).parameter, "alpha": alpha}
-        record = Row(checked_key(threshold), found.quantity, found).record()
-        print_json(asked | {"activation": str(found.activation)} | record)
+        print_json(asked | Row(checked_key(threshold), None, found).as_json() | {"name": found.quantity})
     else:
         print(found)

@@ -12,12 +12,12 @@ def plot(
     stores: Annotated[list[Path], Argument(metavar="STORE...", help="One store of runs or several.")],
     out: Annotated[Path | None, Option(metavar="FILE", help=".png, .pdf or .svg. By default beside the store.")] = None,
     kind: Annotated[
-        str,
+        str | None,
         Option(
             help="solved (the share of runs), score (under an objective), time (iterations and seconds to a solution) "
-            "or size (the trend with N). success is score if runs have an objective, and else solved."
+            "or size (the trend with N). By default score if runs have an objective, and else solved."
         ),
-    ] = "success",
+    ] = None,
     along: Annotated[
         str | None,
         Option(
@@ -27,7 +27,7 @@ def plot(
     activation: Annotated[list[str] | None, Option(metavar="SPEC", help="Only this one; repeat it for more.")] = None,
     thresholds: Annotated[bool, Option(help="Mark the theory's thresholds.")] = True,
     algorithmic_limit: Annotated[
-        bool, Option("--algorithmic-limit", help="Draw it too. It takes seconds, or minutes along a parameter.")
+        bool, Option("--algorithmic-limit", help="Draw it too. It is slow, and slower along a parameter.")
     ] = False,
     table: Annotated[Path | None, Option(metavar="FILE", help="Save the plotted numbers as CSV.")] = None,
     json: Json = False,

@@ -16,7 +16,7 @@ from binperc.cli.output import (
 )
 
 if TYPE_CHECKING:
-    from binperc.reports.thresholds import Row
+    from binperc.reports.rows import Row
 
 
 def study(
@@ -62,13 +62,13 @@ def study(
       binperc study square-wave:0.6 --collisions
     """
     from binperc.experiments.pools import open_pool
-    from binperc.model.spec import activation
     from binperc.reports.studies.kinds import chosen_study
     from binperc.reports.studies.study import Settings, conduct
 
     chosen = chosen_study(
-        activation(spec),
-        Settings(n, samples, seed, max_iterations, labels),
+        spec,
+        Settings(n, samples, seed, max_iterations),
+        labels=labels,
         objective=objective,
         collisions=collisions,
         noise=noise,
@@ -91,9 +91,8 @@ def study(
         )
     if json:
         print_json(
-            {"activation": str(question.activation), "labels": question.labels}
-            | question.conditions
-            | {"thresholds": [row.record() for row in first + last]}
+            question.record()
+            | {"thresholds": [row.as_json() for row in first + last]}
             | {name: records(table) for name, table in findings.tables.items()}
             | {"skipped": findings.remarks, "saved": list(map(str, files))}
         )

@@ -17,9 +17,8 @@ from binperc.cli.output import (
 from binperc.errors import InputError
 
 if TYPE_CHECKING:
-    from binperc.reports.family import Family
+    from binperc.reports.question import Question
     from binperc.reports.threshold_table import Point
-    from binperc.reports.thresholds import Question
 
 Clones = Annotated[float | None, Option(help="m for the overlap gaps. By default the best; for collision_gap, 4.")]
 Only = Annotated[list[str] | None, Option(metavar="KEY,...", help="Only these, such as capacity,algorithmic_limit.")]
@@ -46,7 +45,7 @@ def thresholds(
 ) -> None:
     """Every threshold of an activation, with its standing.
 
-    Each row is printed as it comes. The algorithmic limit is the last, and takes some seconds.
+    Each row is printed as it comes. The algorithmic limit is the last, and the slowest.
 
     \b
     Examples:
@@ -58,8 +57,9 @@ def thresholds(
       binperc thresholds square-wave --scan delta=0.6:3:0.2 --out scan
       binperc thresholds steps:-0.3,0.9,1.1 --scan edge3=1.2:2.4:0.2
     """
-    from binperc.model.spec import activation
-    from binperc.reports.thresholds import MAIN, USUAL_LEVEL, Question, chosen_keys
+    from binperc.reports.question import Question
+    from binperc.reports.threshold_keys import chosen_keys, table_keys
+    from binperc.reports.thresholds import MAIN
 
     chosen = ",".join(only) if only else None
     asked: dict[str, Any] = {"labels": labels, "clones": clones, "noise": noise, "field_noise": field_noise}
@@ -69,13 +69,12 @@ def thresholds(
         return
     if out is not None:
         raise InputError("--out is for a scan: give --scan too")
-    question = Question.checked(activation(spec), **asked)
-    level = USUAL_LEVEL if level is None and chosen is None else level
-    _table(question, chosen_keys(chosen, level, added=question.added_keys), json)
+    question = Question.checked(spec, **asked)
+    _table(question, table_keys(question, chosen, level), json)
 
 
 def _table(question: "Question", keys: list[str], json: bool) -> None:
-    from binperc.reports.thresholds import each_row
+    from binperc.reports.rows import each_row
 
     with progress_bars() as bar:
         report = bar("thresholds")
@@ -89,70 +88,61 @@ def _table(question: "Question", keys: list[str], json: bool) -> None:
             raise InputError(first[0].reason)
         table = ThresholdTable(keys)
         if not json:
-            conditions = conditions_in_words(question.conditions)
-            print(f"{question.activation}, as N → ∞; {question.labels} labels in storage{conditions}\n")
+            _print_heading(str(question.activation), question)
         records = []
         for row in itertools.chain(first, coming):
-            records.append(row.record())
+            records.append(row.as_json())
             report(len(records), len(keys))
             if not json:
                 table.print_row(row)
     if json:
-        about = {"activation": str(question.activation), "labels": question.labels}
-        print_json(about | question.conditions | {"thresholds": records})
+        print_json(question.record() | {"thresholds": records})
     else:
         table.print_notes()
 
 
+def _print_heading(spec: str, question: "Question") -> None:
+    print(f"{spec}, as N → ∞; {question.storage.labels} labels in storage{conditions_in_words(question.conditions)}\n")
+
+
 def _scan(
-    spec: str,
-    text: str,
-    keys: list[str],
-    asked: dict[str, Any],
-    workers: int | None,
-    out: Path,
-    json: bool,
+    spec: str, text: str, keys: list[str], asked: dict[str, Any], workers: int | None, out: Path, json: bool
 ) -> None:
+    import pandas as pd
+
     from binperc.files.paths import make_folder
+    from binperc.reports.diagram import plot_thresholds
     from binperc.reports.family import as_family
-    from binperc.reports.scan import save_scan, wide_table
-    from binperc.reports.threshold_table import answered, family_points
+    from binperc.reports.threshold_table import answered, family_points, family_table
+    from binperc.results.spreadsheet import save_table
 
     parameter, has_values, values = text.partition("=")
     if not has_values:
         raise InputError(f"write the scan like delta=0.6:3:0.2, not {text!r}")
     family = as_family(spec, parameter)
     points = family_points(family, numbers("the scan", values), keys, **asked)
-    make_folder(out)  # before the work, which a folder that can't be made would lose
+    folder = make_folder(out)  # before the work, which a folder that can't be made would lose
     with progress_bars() as bar:
         points = answered(points, keys, workers, bar("scan"))
-    files = save_scan(family, points, out)
+    table, files = family_table(family, points), [folder / "thresholds.csv", folder / "phase-diagram.png"]
+    save_table(table, files[0])
+    plot_thresholds(table, files[1])
     if json:
         records = [_record(point) for point in points]
         print_json({"parameter": family.parameter, "points": records, "saved": list(map(str, files))})
         return
-    first = next(point.question for point in points if point.question is not None)
-    print(f"{spec}, as N → ∞; {first.labels} labels in storage{conditions_in_words(first.conditions)}\n")
-    print_frame(wide_table(family, points)[[family.parameter, *keys]], 6)
-    _say_what_is_missing(family, points, files[0])
+    _print_heading(spec, next(point.question for point in points if point.question is not None))
+    lines = [{family.parameter: point.value} | {row.key: row.value for row in point.rows} for point in points]
+    print_frame(pd.DataFrame(lines), 6)
+    if not (missing := table[table["value"].isna()]).empty:
+        first = missing.iloc[0]
+        say(
+            f"{len(missing)} missing, with reasons in {files[0]}. The first is the {first['name']} at "
+            f"{family.parameter} = {first['parameter']:g}: {first['reason']}"
+        )
     print_saved(files)
 
 
 def _record(point: "Point") -> dict[str, object]:
-    question = point.question
-    record: dict[str, object] = {
-        "parameter": point.value,
-        "activation": question and str(question.activation),
-        "labels": question and question.labels,
-        "thresholds": [row.record() for row in point.rows],
-    }
-    return record if question is None else record | question.conditions
-
-
-def _say_what_is_missing(family: "Family", points: "list[Point]", file: Path) -> None:
-    if missing := [(point.value, row) for point in points for row in point.rows if row.estimate is None]:
-        value, row = missing[0]
-        say(
-            f"{len(missing)} missing, with reasons in {file}. The first is the {row.name} at "
-            f"{family.parameter} = {value:g}: {row.reason}"
-        )
+    about = {"activation": None, "labels": None} if point.question is None else point.question.record()
+    return {"parameter": point.value} | about | {"thresholds": [row.as_json() for row in point.rows]}

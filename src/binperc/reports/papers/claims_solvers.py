@@ -12,7 +12,8 @@ from binperc.model.instance import Instance
 from binperc.reports.papers.claim import Claims, Finding, decided, undecided, with_commas
 from binperc.reports.papers.simulated_figures import rate_searches, wedge_recoveries
 from binperc.reports.papers.simulator import Simulator
-from binperc.reports.thresholds import LIMIT, Question, threshold
+from binperc.reports.question import Question
+from binperc.reports.thresholds import KINDS, LIMIT
 from binperc.solvers.default import Cooling
 from binperc.solvers.reinforced import AMP
 from binperc.solvers.solve import solve
@@ -41,7 +42,7 @@ def _divergence(simulator: Simulator) -> Finding:
 def _no_shift(simulator: Simulator) -> Finding:
     fit, wave = rate_searches(simulator).fits.query("delta == 1.5").iloc[0], SquareWave(1.5)
     runs = simulator.run("fig5", simulator.plan("fig5", wave, alpha=round(fit["gap"], 3), solvers=Cooling()))
-    limit = threshold(Question.checked(wave, None), LIMIT)
+    limit = KINDS[LIMIT].compute(Question.checked(wave))
     extrapolated = (
         f"{fit['low']:.3f} to {fit['high']:.3f}" if fit["supported"] else f"{fit['best_fit']:.3f}, unsupported"
     )

@@ -1,6 +1,5 @@
 """What theory says of each score, at the points of a sweep."""
 
-import dataclasses
 import functools
 import math
 from collections.abc import Callable
@@ -11,11 +10,13 @@ import pandas as pd
 
 from binperc.errors import BinpercError, UnsupportedError
 from binperc.experiments.statistics import PROBLEM, each_series
-from binperc.model import spec
-from binperc.model.activations import Activation, Sign, Steps, allowed_set
-from binperc.model.allowed import AllowedSet
-from binperc.reports.critical import critical_parameter
-from binperc.reports.predictions.learning import Point, vote_error, weights_overlap
+from binperc.experiments.task import ensemble_of_run
+from binperc.model.ensemble import Ensemble
+from binperc.reports.critical import critical_member
+from binperc.reports.family import Family
+from binperc.reports.predictions.learning import vote_error, weights_overlap
+from binperc.reports.predictions.margins import with_margin
+from binperc.reports.question import ask
 from binperc.reports.thresholds import LIMIT
 from binperc.support.arrays import Floats
 from binperc.theory.lifting.ground_state import ground_state
@@ -29,27 +30,27 @@ _HALVINGS = 5
 
 class _Prediction(NamedTuple):
     name: str
-    at: Callable[[Point], float]
+    at: Callable[[Ensemble, float], float]  # of α
     is_limit: bool = False  # drawn only when asked, and at few points, since it is slow
     planted: bool = False
     jumps_with: "_Prediction | None" = None  # a curve that has the same jumps, and shows them clearly
 
 
-def _fewest_errors(point: Point) -> float:
-    return minimum_errors(point.activation, alpha=point.alpha, labels=point.labels).value
+def _fewest_errors(ensemble: Ensemble, alpha: float) -> float:
+    return ask(minimum_errors, ensemble, alpha=alpha).value
 
 
-def _least_distance(point: Point) -> float:
+def _least_distance(ensemble: Ensemble, alpha: float) -> float:
     """The ground state exists only for half-lines, where the labels make no difference."""
-    return ground_state(point.activation, alpha=point.alpha).value
+    return ask(ground_state, ensemble, alpha=alpha).value
 
 
-def _critical_margin(threshold: str, point: Point) -> float:
-    family, labels = functools.partial(with_margin, point.activation, point.labels), point.labels
-    return critical_parameter(family, alpha=point.alpha, threshold=threshold, labels=labels, parameter="margin").value
+def _critical_margin(threshold: str, ensemble: Ensemble, alpha: float) -> float:
+    family = Family("margin", functools.partial(with_margin, ensemble.activation, ensemble.labels))
+    return critical_member(family, ensemble, threshold, alpha).value
 
 
-def _no_limit(point: Point) -> float:
+def _no_limit(ensemble: Ensemble, alpha: float) -> float:
     raise UnsupportedError("of the scores, only the margin has one")
 
 
@@ -85,64 +86,33 @@ def score_theory(means: pd.DataFrame, along: str, *, limit: bool) -> pd.DataFram
     evaluated = functools.cache(_evaluated)  # sizes and kinds of patterns share their theory
     found = []
     for problem, rows in each_series(means, shared):
-        noises = (float(np.nan_to_num(problem.get(name, 0.0))) for name in ("noise", "field_noise"))
-        point = Point(spec.activation(problem["activation"]), problem["labels"], 0.0, *noises)
+        ensemble = ensemble_of_run(problem | {"patterns": "gaussian"})
         measured = np.unique(rows["alpha"])
         for prediction in _PREDICTIONS[problem["score"]]:
             if limit or not prediction.is_limit:
-                for alpha in _alphas(measured, prediction, point) if along == "alpha" else measured:
-                    predicted = evaluated(prediction, point, float(alpha))
+                for alpha in _alphas(measured, prediction, ensemble) if along == "alpha" else measured:
+                    predicted = evaluated(prediction, ensemble, float(alpha))
                     found.append(problem | {"alpha": alpha, "name": prediction.name} | predicted._asdict())
     return pd.DataFrame(found)
 
 
-def _alphas(measured: Floats, prediction: _Prediction, point: Point) -> Floats:
+def _alphas(measured: Floats, prediction: _Prediction, ensemble: Ensemble) -> Floats:
     if prediction.is_limit:
         return np.unique(np.quantile(measured, np.linspace(0, 1, _MOST_SLOW_POINTS), method="nearest"))
     alphas = np.union1d(measured, np.linspace(measured[0], measured[-1], _SMOOTH)[1:-1].round(12))
     if prediction.jumps_with is None:
         return alphas
     for _ in range(_HALVINGS):
-        values = pd.Series([_evaluated(prediction.jumps_with, point, alpha).value for alpha in alphas.tolist()])
+        values = pd.Series([_evaluated(prediction.jumps_with, ensemble, alpha).value for alpha in alphas.tolist()])
         steep = np.flatnonzero(values.diff().abs() > _LARGEST_STEP * values.max())
         alphas = np.union1d(alphas, (alphas[steep - 1] + alphas[steep]) / 2)
     return alphas
 
 
-def _evaluated(prediction: _Prediction, point: Point, alpha: float) -> _Predicted:
-    if point.labels == "planted" and not prediction.planted:
+def _evaluated(prediction: _Prediction, ensemble: Ensemble, alpha: float) -> _Predicted:
+    if ensemble.planted and not prediction.planted:
         return _Predicted(math.nan, "it is a theory of storage, and these labels come from a teacher")
     try:
-        return _Predicted(prediction.at(point._replace(alpha=alpha)))
+        return _Predicted(prediction.at(ensemble, alpha))
     except BinpercError as error:
         return _Predicted(math.nan, str(error))
-
-
-def with_margin(activation: Activation, labels: str, margin: float) -> Activation:
-    """The activation whose solutions are the weights that have at least this margin."""
-    positive, negative = allowed_set(activation, 1), allowed_set(activation, -1)
-    if labels == "positive":  # the other label's set plays no part, and may vanish
-        return _steps(positive.shrunk(margin), 0.0)
-    if negative == positive.complement():
-        return _steps(positive, margin)
-    if isinstance(activation, Sign):
-        return Sign(activation.kappa + margin)
-    # Margins add up, unless the activation's own has closed an interval or a gap, and this one would reopen it.
-    if isinstance(activation, Steps):
-        bare = dataclasses.replace(activation, margin=0.0)
-        if all(_interval_count(bare, label) == _interval_count(activation, label) for label in (1, -1)):
-            return dataclasses.replace(activation, margin=activation.margin + margin)
-    raise UnsupportedError(f"the margin of {activation} has closed an interval, so it can't be given another")
-
-
-def _interval_count(activation: Activation, label: int) -> int:
-    return len(allowed_set(activation, label).intervals(0.0))
-
-
-def _steps(allowed: AllowedSet, margin: float) -> Steps:
-    """With this set for the label +1, before the margin."""
-    intervals = allowed.intervals(0.0)
-    if allowed.period is not None:  # any one period will do
-        intervals = intervals[intervals[:, 1] > -allowed.period / 2][: allowed.intervals_per_period]
-    ends = intervals.ravel()
-    return Steps(ends[np.isfinite(ends)].tolist(), 1 if math.inf in ends else -1, allowed.period, margin)

@@ -1,6 +1,5 @@
 """The study of a hash: where collisions exist, where they should be hard to find, and where we find them."""
 
-import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -11,9 +10,11 @@ from binperc.experiments.adaptive import close_in
 from binperc.experiments.statistics import half_success
 from binperc.experiments.task import COLLISION
 from binperc.figures.collisions import NO_PROOF, collision_figure
+from binperc.figures.words import problem_in_words
 from binperc.reports.predictions.collisions import EXISTENCE, code_rate
+from binperc.reports.question import Question, ask
+from binperc.reports.rows import Row, long_table
 from binperc.reports.studies.study import LARGEST_ALPHA, Bench, Findings, Settings, Study, cell, interval
-from binperc.reports.thresholds import Question, Row
 from binperc.theory.collisions.threshold import collision_threshold
 
 _USUAL_OVERLAPS = 0.0, 0.5, 0.8, 0.9
@@ -38,15 +39,18 @@ class CollisionStudy(Study):
     def measure(self, rows: dict[str, Row], bench: Bench) -> pd.DataFrame:
         parts, reach = [], _FIRST_ALPHA
         for overlap in self._overlaps:
-            run_at = bench.runner(f"attacks at overlap {overlap:g}", objective=COLLISION, overlap=overlap)
+            run_at = bench.runner(
+                f"attacks at overlap {overlap:g}", self.ensemble, objective=COLLISION, overlap=overlap
+            )
             runs, reach = close_in(run_at, reach, least=1 / self.settings.n, most=LARGEST_ALPHA)
             parts.append(runs)
         return pd.concat(parts, ignore_index=True)
 
     def conclude(self, runs: pd.DataFrame, shown: list[Row], slow: list[list[Row]]) -> Findings:
         gaps = [gap for (gap,) in slow]
-        table = self._table(runs, gaps)
-        title = f"Collisions of {self.question.activation}\nN = {self.settings.n}, {self.settings}"
+        table = self._table(runs, long_table(gaps))
+        problem = {"activation": str(self.ensemble.activation)} | self.ensemble.options
+        title = f"Collisions of {problem_in_words(problem)}\nN = {self.settings.n}, {self.settings}"
         figure = collision_figure(table, self._curves(), title, EXISTENCE)
         remarks = [
             f"the gap at overlap {overlap:g} is left out: {gap.reason}"
@@ -55,7 +59,7 @@ class CollisionStudy(Study):
         ]
         return Findings(figure, {"collisions": table}, _lines(table), remarks, ["collisions"])
 
-    def _table(self, runs: pd.DataFrame, gaps: list[Row]) -> pd.DataFrame:
+    def _table(self, runs: pd.DataFrame, gaps: pd.DataFrame) -> pd.DataFrame:
         """A row an overlap. A collision counts at every larger overlap too, so `largest_broken` never falls.
 
         From `unbroken_from` to the code's rate no attack succeeded. The window is the part of that above the gap.
@@ -65,12 +69,12 @@ class CollisionStudy(Study):
         rate = code_rate(table["overlap"].to_numpy())
         lowest = pd.Series(np.fmax(broken, table["alpha_half"].cummax()))
         unbroken = lowest.where(table["alpha_half"].notna() & (lowest < rate))
-        surely_a_gap = pd.Series([gap.value + (gap.estimate.error if gap.estimate else 0) for gap in gaps]).cummax()
+        surely_a_gap = (gaps["value"] + gaps["error"]).cummax()
         supported = pd.Series(np.maximum(unbroken, surely_a_gap))
         return table[["overlap", "alpha_half", "low", "high", "note"]].assign(
             largest_broken=broken,
-            gap=[gap.value for gap in gaps],
-            gap_clones=[float(gap.estimate.clones or math.nan) if gap.estimate else math.nan for gap in gaps],
+            gap=gaps["value"],
+            gap_clones=gaps["clones"],
             existence=self._existence(self._overlaps),
             code_rate=rate,
             unbroken_from=unbroken,
@@ -84,7 +88,7 @@ class CollisionStudy(Study):
         return pd.DataFrame({"overlap": overlaps, "existence": existence, "code_rate": code_rate(overlaps)})
 
     def _existence(self, overlaps: Sequence[float]) -> list[float]:
-        return [collision_threshold(self.question.activation, overlap=overlap).value for overlap in overlaps]
+        return [ask(collision_threshold, self.ensemble, overlap=overlap).value for overlap in overlaps]
 
 
 def _lines(table: pd.DataFrame) -> list[list[str]]:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,8 +12,10 @@ from binperc.experiments.adaptive import on_the_last_slope
 from binperc.experiments.statistics import half_success, success_rates
 from binperc.figures.reach import Mark, reach_figure
 from binperc.reports.edges import around_the_edge
+from binperc.reports.rows import Row
 from binperc.reports.studies.study import DEFAULT_SOLVER, LARGEST_ALPHA, Bench, Findings, Study, cell, interval
-from binperc.reports.thresholds import MAIN, USUAL_LEVEL, Row, chosen_keys, level_of, marked_rows
+from binperc.reports.threshold_keys import USUAL_LEVEL, chosen_keys
+from binperc.reports.thresholds import LIMIT, MAIN, OF_A_TEACHER, OF_STORAGE, level_of
 from binperc.solvers.default import Cooling
 from binperc.solvers.reinforced import AMP, RAMP
 from binperc.solvers.run import Solver
@@ -45,7 +48,7 @@ class ReachStudy(Study):
 
         def run_series(part: str, name: str, solver: Solver) -> pd.DataFrame:
             """Each solver has its own edge, and its runs go there."""
-            options = {"solvers": {name: solver}} | ({"planted": True, "labels": None} if part == "planted" else {})
+            options: dict[str, Any] = {"ensemble": getattr(self.question, part), "solvers": {name: solver}}
             runs = around_the_edge(bench.runner(f"{part}: {name}", **options), grids[part], _ROUNDS[part])
             if not (edge := on_the_last_slope(runs, _POINTS_AT_AN_EDGE)):
                 return runs
@@ -57,7 +60,7 @@ class ReachStudy(Study):
         return pd.concat([run_series(*each) for each in series], ignore_index=True)
 
     def conclude(self, runs: pd.DataFrame, shown: list[Row], slow: list[list[Row]]) -> Findings:
-        storage, planted = (_marks(marked_rows(shown, planted=planted)) for planted in (False, True))
+        storage, planted = _marks(shown, (*OF_STORAGE, LIMIT)), _marks(shown, OF_A_TEACHER)
         title = f"The regions for N → ∞, and how far solvers get at N = {self.settings.n}\n{self.method}; 95% bars"
         if (runs["labels"] != "planted").any():
             title += f"; RAMP at the rate {self._rate:.2g}"
@@ -75,9 +78,9 @@ class ReachStudy(Study):
         return f"{samples} instances a point and {_TIMES_AT_AN_EDGE * samples} at an edge, {budget}"
 
 
-def _marks(rows: list[Row]) -> dict[str, Mark]:
-    """A lifted level doesn't stand in for the limit."""
-    return {row.key: Mark(row.name, row.value, row.record()["standing"]) for row in rows if not level_of(row.key)}
+def _marks(rows: list[Row], keys: Sequence[str]) -> dict[str, Mark]:
+    marked = [row for row in rows if row.key in keys and math.isfinite(row.value)]
+    return {row.key: Mark(row.name, row.value, row.record()["standing"]) for row in marked}
 
 
 def _lines(reach: pd.DataFrame) -> list[list[str]]:
@@ -99,7 +102,7 @@ def _grids(rows: dict[str, Row]) -> tuple[dict[str, list[float]], list[str]]:
     elif capacity.value > LARGEST_ALPHA:
         skipped.append(f"storage runs skipped: the capacity, {capacity.value:.4g}, is huge; use binperc sweep")
     else:
-        edge = min(row.value for row in marked_rows(list(rows.values()), planted=False))
+        edge = np.nanmin([row.value for key, row in rows.items() if key in OF_STORAGE or level_of(key)])
         grids["storage"] = list(edge * np.array([0.6, 0.85, 1.05]))
 
     if teacher.estimate is None or recovery.estimate is None:

@@ -1,7 +1,7 @@
 """The study of an objective: its score against α, beside the best that exists."""
 
 from collections.abc import Sequence
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 import pandas as pd
@@ -10,34 +10,31 @@ from binperc.errors import InputError
 from binperc.experiments.scores import SCORES, mean_scores
 from binperc.figures.scores import score_figure
 from binperc.reports.predictions.score_theory import score_theory
+from binperc.reports.question import Question
+from binperc.reports.rows import Row
 from binperc.reports.studies.study import LARGEST_ALPHA, Bench, Findings, Settings, Study, cell, interval
-from binperc.reports.thresholds import LIMIT, Question, Row
+from binperc.reports.thresholds import LIMIT
 
 # In units of the capacity. Below it the best margin is positive, and above it there must be errors.
-_FROM_THE_CAPACITY_UP = 0.8, 1.0, 1.3, 1.6, 2.0, 2.5
-_PLACES = {
-    "margin": (0.15, 0.3, 0.45, 0.6, 0.8, 1.0),
-    "errors": _FROM_THE_CAPACITY_UP,
-    "distance": _FROM_THE_CAPACITY_UP,
-}
-OBJECTIVES = tuple(_PLACES)
+_USUAL_PLACES = 0.8, 1.0, 1.3, 1.6, 2.0, 2.5
+_PLACES = {"margin": (0.15, 0.3, 0.45, 0.6, 0.8, 1.0)}
 
 
 class ScoreStudy(Study):
     needed_keys: ClassVar[tuple[str, ...]] = ("capacity",)
 
-    def __init__(self, question: Question, settings: Settings, alphas: Sequence[float] | None, **options: Any) -> None:
-        super().__init__(question, settings, alpha=alphas or 1.0, **options)
-        self._alphas, self._options = alphas, options
+    def __init__(self, question: Question, settings: Settings, alphas: Sequence[float] | None, objective: str) -> None:
+        super().__init__(question, settings, alpha=alphas or 1.0, objective=objective)
+        self._alphas, self._objective = alphas, objective
 
     def usual_keys(self) -> list[str]:
         return list(self.needed_keys)
 
     def usual_alphas(self, rows: dict[str, Row]) -> list[float]:
-        return placed(rows["capacity"], _PLACES[self._options["objective"]])
+        return placed(rows["capacity"], _PLACES.get(self._objective, _USUAL_PLACES))
 
     def measure(self, rows: dict[str, Row], bench: Bench) -> pd.DataFrame:
-        return bench.runner("runs", **self._options)(self._alphas or self.usual_alphas(rows))
+        return bench.runner("runs", self.ensemble, objective=self._objective)(self._alphas or self.usual_alphas(rows))
 
     def conclude(self, runs: pd.DataFrame, shown: list[Row], slow: list[list[Row]]) -> Findings:
         means = mean_scores(runs)

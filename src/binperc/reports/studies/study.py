@@ -10,11 +10,14 @@ from matplotlib.figure import Figure
 
 from binperc.experiments.pools import Pool
 from binperc.experiments.store import Store, open_store
-from binperc.experiments.sweep import errors_in_words, execute, plan
+from binperc.experiments.sweep import Plan, errors_in_words, execute, plan
 from binperc.figures.style import drawing, save_figure
 from binperc.files.paths import make_folder
-from binperc.model.activations import Activation
-from binperc.reports.thresholds import LIMITS, Question, Row, chosen_keys, each_row
+from binperc.model.ensemble import Ensemble
+from binperc.reports.question import Question
+from binperc.reports.rows import Row, each_row, long_table
+from binperc.reports.threshold_keys import chosen_keys
+from binperc.reports.thresholds import LIMIT
 from binperc.reports.workers import computing
 from binperc.results.spreadsheet import save_table
 from binperc.support.progress import ProgressByName
@@ -28,27 +31,30 @@ class Settings(NamedTuple):
     samples: int
     seed: int
     max_iterations: int
-    labels: str | None
 
     def __str__(self) -> str:
         return f"{self.samples} instances a point, at most {self.max_iterations:,} iterations"
+
+    def plan(self, ensemble: Ensemble, **options: Any) -> Plan:
+        """`options` are those of `sweep`."""
+        labels = {"planted": True} if ensemble.planted else {"labels": ensemble.labels}
+        usual = self._asdict() | {"solvers": {DEFAULT_SOLVER: None}}
+        return plan(ensemble.activation, **usual | labels | ensemble.options | options)
 
 
 class Bench(NamedTuple):
     """Where a study's runs are done and kept."""
 
-    activation: Activation
     settings: Settings
     store: Store
     pool: Pool
     progress: ProgressByName
 
-    def runner(self, name: str, **options: Any) -> Callable[[Sequence[float]], pd.DataFrame]:
+    def runner(self, name: str, ensemble: Ensemble, **options: Any) -> Callable[[Sequence[float]], pd.DataFrame]:
         """Gives the runs at the α that it is given, and does only the missing ones. `options` are those of `sweep`."""
-        options = self.settings._asdict() | {"solvers": {DEFAULT_SOLVER: None}} | options
         report = self.progress(name)
         return lambda alphas: execute(
-            plan(self.activation, alpha=alphas, **options), self.store, self.pool, progress=report
+            self.settings.plan(ensemble, alpha=alphas, **options), self.store, self.pool, progress=report
         )
 
 
@@ -68,9 +74,13 @@ class Study(ABC):
 
     def __init__(self, question: Question, settings: Settings, **options: Any) -> None:
         """`options` are those of `sweep` that are particular to the kind."""
-        options.setdefault("alpha", 1.0)
-        plan(question.activation, **settings._asdict(), **options)
         self.question, self.settings = question, settings
+        settings.plan(self.ensemble, **{"alpha": 1.0} | options)
+
+    @property
+    def ensemble(self) -> Ensemble:
+        """The problem that its runs are of."""
+        return self.question.storage
 
     @property
     def method(self) -> str:
@@ -116,7 +126,7 @@ def conduct(
 ) -> Report:
     """`helpers` is the number of processes for each part of the theory that is slow: 1, or 0 to do it here."""
     keys = study.usual_keys() if only is None else chosen_keys(only, None)
-    limits, question = [key for key in keys if key in LIMITS], study.question
+    limits, question = [key for key in keys if key == LIMIT], study.question
     folder = make_folder(out)
     with (
         computing([question] if limits else [], limits, helpers) as coming_limits,
@@ -130,7 +140,7 @@ def conduct(
         if first := [row for row in rows.values() if row.key in keys]:
             announce(first)
         with open_store(folder / "runs.db", create=True) as store:
-            runs = study.measure(rows, Bench(question.activation, study.settings, store, pool, progress))
+            runs = study.measure(rows, Bench(study.settings, store, pool, progress))
         progress("the slow theory")(0, 1)
         last = [row for _, answer in coming_limits for row in answer]
         slow = [answer for _, answer in sorted(coming_theory, key=lambda placed: placed[0])]
@@ -142,9 +152,7 @@ def conduct(
 
 
 def _save(findings: Findings, runs: pd.DataFrame, rows: list[Row], folder: Path) -> list[Path]:
-    columns = ["key", "name", "value", "error", "standing", "reason"]
-    thresholds = pd.DataFrame([row.record() for row in rows]).reindex(columns=columns)
-    tables = {"runs": runs} | ({"thresholds": thresholds} if rows else {})
+    tables = {"runs": runs} | ({"thresholds": long_table(rows)} if rows else {})
     tables |= {name: findings.tables[name] for name in findings.saved}
     for name, table in tables.items():
         save_table(table, folder / f"{name}.csv")
