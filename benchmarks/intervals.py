@@ -1,4 +1,4 @@
-"""How often the 95% intervals hold a known truth, on made-up runs. About ten minutes.
+"""How often the 95% intervals hold a known truth, on made-up runs. About five minutes, half of them for `half`.
 
 Name some of half, width, trend, divergence and rates to run only those.
 """
@@ -53,7 +53,7 @@ def half(random):
         law = made_up.SHAPES[case["shape"]]
         grid = {name: case[name] for name in ("seeds", "offset", "coupled")}
         grid["step"] = case["spacing"] * made_up.WIDTHS[case["width"]](law)
-        runs = pd.concat(made_up.transition(random, law, n=trial, **grid) for trial in range(5))
+        runs = pd.concat(made_up.transition(random, law, n=trial, **grid) for trial in range(4))
         trials += [case | {"holds": holds} for holds in judged(bp.half_success(runs), made_up.CROSSING)]
     trials = pd.DataFrame(trials)
     show(trials, ["coupled", "seeds"], "spacing")

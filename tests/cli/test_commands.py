@@ -33,7 +33,7 @@ def test_generate_solve_verify(run):
     run("convert a.npz a.csv")
     assert "verified" in run("verify a.csv w.txt").out
     assert strict(run("verify a.npz w.txt --activation sign --json", 1).out)["violations"] > 0
-    assert "iterations ran out" in run("solve a.npz --solver ramp:rate=1e-4 --max-iterations 2", 1).out
+    assert "try the default solver" in run("solve a.npz --solver ramp:rate=1e-4 --max-iterations 2", 1).out
 
 
 def test_count(run):
@@ -55,7 +55,7 @@ def test_thresholds(run, quick_limit):
 
 def test_a_scan(run):
     run("thresholds square-wave --scan delta=0.1,1.5 --only capacity,recovery_threshold --out scan")
-    table = pd.read_csv("scan/thresholds.csv")
+    table = pd.read_csv("scan/thresholds.csv").pivot(index="parameter", columns="key", values="value")
     assert table["capacity"].tolist() == pytest.approx([1, 0.997335], abs=1e-6)
     assert table["recovery_threshold"].isna().tolist() == [True, False]
     assert Path("scan/phase-diagram.png").stat().st_size > 10_000
@@ -63,7 +63,7 @@ def test_a_scan(run):
 
 def test_a_scan_of_an_edge(run):
     run("thresholds steps:-1,0,2 --scan edge3=1 --only capacity")
-    assert pd.read_csv("scan/thresholds.csv")["capacity"][0] == pytest.approx(bp.capacity("reversed-wedge:1").value)
+    assert pd.read_csv("scan/thresholds.csv")["value"].item() == pytest.approx(bp.capacity("reversed-wedge:1").value)
 
 
 def test_sweep_plot_convert(run):

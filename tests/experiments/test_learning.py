@@ -67,7 +67,7 @@ def test_the_theory_that_is_drawn_has_the_runs_noise():
     assert reached > 0.1  # between the two thresholds, so the optimal error is 0
     assert errors["value"].tolist() == [0, 0, reached, 0]
     assert "no thresholds" in legend(bp.plot_runs(runs[runs["noise"] > 0], kind="solved").axes[0])
-    with pytest.raises(bp.InputError, match="have noise"):
+    with pytest.raises(bp.InputError, match="runs with noise"):
         bp.plot_thresholds(bp.thresholds("sign", only="teacher_threshold"), runs=runs[runs["noise"] > 0])
 
 

@@ -13,6 +13,9 @@ from binperc.experiments.statistics import Mishaps, each_series, series_columns
 from binperc.experiments.task import TEACHER
 from binperc.model import spec
 from binperc.model.activations import allowed_set
+from binperc.solvers.objectives.distance import LeastDistance
+from binperc.solvers.objectives.errors import FewestErrors
+from binperc.solvers.objectives.margin import LargestMargin
 from binperc.support.arrays import Floats
 
 _UPPER_QUANTILE = 0.975  # of a 95% interval
@@ -32,9 +35,9 @@ def _share_of_errors(violations: pd.Series, p: pd.Series) -> pd.Series:
 
 
 SCORES = {
-    "margin": Score("margin", "margin", ("margin",), least=-math.inf),
-    "errors": Score("errors", "share of rows violated", ("violations", "p"), _share_of_errors),
-    "distance": Score("distance", "distance ξ from the allowed sets", ("distance",)),
+    "margin": Score(LargestMargin.name, "margin", ("margin",), least=-math.inf),
+    "errors": Score(FewestErrors.name, "share of rows violated", ("violations", "p"), _share_of_errors),
+    "distance": Score(LeastDistance.name, "distance ξ from the allowed sets", ("distance",)),
     "teacher_overlap": Score(
         TEACHER, "overlap of the weights with the teacher", ("teacher_overlap",), least=-1.0, most=1.0
     ),
