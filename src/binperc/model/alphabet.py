@@ -72,5 +72,4 @@ BINARY = Alphabet()
 
 def binary_entropy(share: float | Floats) -> Floats:
     """H, in nats. At a distance from some weights ±1, it is the entropy of all those that lie there."""
-    entropy: Floats = entr(share) + entr(1 - share)
-    return entropy
+    return np.asarray(entr(share) + entr(1 - share))
