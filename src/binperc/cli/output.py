@@ -1,5 +1,6 @@
 """Results go to stdout. Remarks go to stderr, and so does progress, but only on a terminal."""
 
+import itertools
 import json
 import math
 import sys
@@ -91,39 +92,35 @@ def records(table: "pd.DataFrame") -> list[Any]:
     return table.astype(object).where(is_known, None).to_dict("records")
 
 
-class ThresholdTable:
-    """Printed row by row, so that the quick rows don't wait for the slow ones."""
+def print_thresholds(heading: str, keys: Sequence[str], rows: "Iterable[Row]") -> None:
+    """Row by row, so that the quick ones don't wait for the slow ones."""
+    from binperc.reports.thresholds import AT_A_POINT, kind_of
+    from binperc.results.estimate import Standing
 
-    def __init__(self, keys: Sequence[str]) -> None:
-        from binperc.reports.thresholds import AT_A_POINT, kind_of
-        from binperc.results.estimate import Standing
+    names = ["threshold", *(kind_of(key).name for key in keys)]
+    widths = max(map(len, names)), len("10.000000"), len("1e-13"), max(map(len, Standing)), 0
+    value = "value" if set(keys) & set(AT_A_POINT) else "alpha"  # some of those rows are rates of error
+    headings = ["threshold", value, "error", "standing", "details"]
+    footnotes: dict[str, int] = {}
+    print(f"{heading}\n")
+    for line in itertools.chain([headings], (_cells(row, footnotes) for row in rows)):
+        print("  ".join(map(str.ljust, line, widths)).rstrip(), flush=True)
+    for note, number in footnotes.items():
+        print(f"[{number}] {note}")
 
-        names = ["threshold", *(kind_of(key).name for key in keys)]
-        self._widths = max(map(len, names)), len("10.000000"), len("1e-13"), max(map(len, Standing)), 0
-        value = "value" if set(keys) & set(AT_A_POINT) else "alpha"  # some of those rows are rates of error
-        self._headings: list[list[str]] = [["threshold", value, "error", "standing", "details"]]  # until printed
-        self._footnotes: dict[str, int] = {}
 
-    def print_row(self, row: "Row") -> None:
-        for line in *self._headings, self._cells(row):
-            print("  ".join(map(str.ljust, line, self._widths)).rstrip(), flush=True)
-        self._headings = []
+def _cells(row: "Row", footnotes: dict[str, int]) -> list[str]:
+    """New notes get the next numbers in `footnotes`."""
+    from binperc.results.estimate import six_decimals
 
-    def print_notes(self) -> None:
-        for note, number in self._footnotes.items():
-            print(f"[{number}] {note}")
-
-    def _cells(self, row: "Row") -> list[str]:
-        from binperc.results.estimate import six_decimals
-
-        found = row.estimate
-        notes = (row.reason,) if found is None else found.notes
-        marks = " ".join(f"[{self._footnotes.setdefault(note, len(self._footnotes) + 1)}]" for note in notes)
-        if found is None:
-            return [row.name, "skipped", "", "", marks]
-        value = "infinite" if math.isinf(found.value) else six_decimals(found.value)
-        details = [f"m = {found.clones:g}"] if found.clones else []
-        if any(found.overlaps):
-            shown = [f"{q:.6g}" for q in found.overlaps[:4]] + (["…"] if found.overlaps[4:] else [])
-            details.append(f"q = {', '.join(shown)}")
-        return [row.name, value, f"{found.error:.0e}", found.standing.value, f"{'; '.join(details)} {marks}".strip()]
+    found = row.estimate
+    notes = (row.reason,) if found is None else found.notes
+    marks = " ".join(f"[{footnotes.setdefault(note, len(footnotes) + 1)}]" for note in notes)
+    if found is None:
+        return [row.name, "skipped", "", "", marks]
+    value = "infinite" if math.isinf(found.value) else six_decimals(found.value)
+    details = [f"m = {found.clones:g}"] if found.clones else []
+    if any(found.overlaps):
+        shown = [f"{q:.6g}" for q in found.overlaps[:4]] + (["…"] if found.overlaps[4:] else [])
+        details.append(f"q = {', '.join(shown)}")
+    return [row.name, value, f"{found.error:.0e}", found.standing.value, f"{'; '.join(details)} {marks}".strip()]

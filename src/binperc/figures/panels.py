@@ -32,6 +32,11 @@ class Line(NamedTuple):
     def label(self, remark: str = "") -> str:
         return "\n".join(filter(None, [self.name + remark, str(Mishaps.summed(self.rows))]))
 
+    def draw(self, x: str, y: str, remark: str = "", **options: Any) -> None:
+        """These columns, with the interval of y."""
+        rows = self.rows
+        self.series.draw(rows[x], rows[y], (rows["low"], rows["high"]), label=self.label(remark), **options)
+
     def among(self, fits: pd.DataFrame) -> pd.DataFrame:
         """The rows of `fits` that belong to this curve."""
         shared = [column for column in (*SERIES, "alpha", "crossing") if column in fits and column in self.rows]

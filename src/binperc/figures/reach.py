@@ -64,9 +64,7 @@ def _draw_curve(curve: Line, halves: pd.DataFrame, limit: Mark | None) -> None:
         words.append(f"{'above' if half['crossing'] == 'rising' else 'up to'} {half['alpha_half']:.3g}")
         if limit is not None:
             words[-1] += f", {half['alpha_half'] / limit.value:.0%} of the limit"
-    label = curve.label(f": half solved {' and '.join(words)}" if words else "")
-    rows = curve.rows
-    curve.series.draw(rows["alpha"], rows["rate"], (rows["low"], rows["high"]), label=label, widest_ratio=_WIDEST_RATIO)
+    curve.draw("alpha", "rate", f": half solved {' and '.join(words)}" if words else "", widest_ratio=_WIDEST_RATIO)
 
 
 def _shade(axes: Axes, region: Region) -> None:

@@ -32,8 +32,7 @@ def success_figure(
     figure, drawn = panels(rates, title, along, [*METHOD, "n"], ax)
     for panel in drawn:
         for curve in panel.curves:
-            rows = curve.rows
-            curve.series.draw(rows[along], rows["rate"], (rows["low"], rows["high"]), label=curve.label())
+            curve.draw(along, "rate")
         panel.cross_mishaps(along, "rate")
         panel.axes.set(xlabel=axis_label(along), ylabel="share of runs solved", ylim=(-0.03, 1.03))
         _mark(panel, marks, vertical=True)

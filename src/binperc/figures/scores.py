@@ -27,8 +27,7 @@ def score_figure(
     figure, drawn = panels(means, title, along, [*METHOD, "n"], ax)
     for panel in drawn:
         for curve in panel.curves:
-            rows = curve.rows
-            curve.series.draw(rows[along], rows["mean"], (rows["low"], rows["high"]), label=curve.label())
+            curve.draw(along, "mean")
         panel.cross_mishaps(along, "mean")
         if not theory.empty:
             _draw_theory(panel, theory.merge(pd.DataFrame([panel.problem])), along)

@@ -72,10 +72,15 @@ class Question(NamedTuple):
 
 
 def ask(theory: Callable[..., _Answer], ensemble: Ensemble, **arguments: Any) -> _Answer:
-    """Calls a theory with the ensemble's options. One that it has no keyword for is refused, and never dropped."""
+    """Calls a theory with the ensemble's activation, labels and options."""
+    require_options(theory, ensemble)
+    if "labels" in inspect.signature(theory).parameters and not ensemble.planted:
+        arguments["labels"] = ensemble.labels
+    return theory(ensemble.activation, **ensemble.options, **arguments)
+
+
+def require_options(theory: Callable[..., object], ensemble: Ensemble) -> None:
+    """An option for which the theory has no keyword is refused, and never dropped."""
     keywords = inspect.signature(theory).parameters
     if untaken := [name.replace("_", " ") for name in ensemble.options if name not in keywords]:
         raise UnsupportedError(f"it is not computed with {' or '.join(untaken)}")
-    if "labels" in keywords and not ensemble.planted:
-        arguments["labels"] = ensemble.labels
-    return theory(ensemble.activation, **ensemble.options, **arguments)

@@ -1,7 +1,7 @@
 """A threshold or the reason why there is none, and the one long table that such rows make."""
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import pandas as pd
@@ -10,6 +10,7 @@ from binperc.errors import BinpercError
 from binperc.reports.question import Question
 from binperc.reports.thresholds import climb, kind_of, level_of
 from binperc.results.estimate import ANY_LABELS, Estimate
+from binperc.support.progress import Progress, no_progress
 
 _COLUMNS = ("key", "value", "error", "standing", "name", "activation", "labels", "clones", "reason", "notes")
 
@@ -68,10 +69,11 @@ def long_table(rows: Sequence[Row]) -> pd.DataFrame:
     return table.astype({"clones": float}).assign(notes=notes)
 
 
-def each_row(question: Question, keys: Iterable[str]) -> Iterator[Row]:
+def each_row(question: Question, keys: Sequence[str], progress: Progress = no_progress) -> Iterator[Row]:
     """One by one, in the order of `chosen_keys`. The lifted gaps share one climb."""
     levels, stopped_by = climb(question), ""
-    for key in keys:
+    progress(0, len(keys))
+    for done, key in enumerate(keys, 1):
         level = level_of(key)
         try:
             if level is None:
@@ -84,6 +86,7 @@ def each_row(question: Question, keys: Iterable[str]) -> Iterator[Row]:
             row = Row(key, question, None, in_words(error))
         if level is not None:
             stopped_by = row.reason
+        progress(done, len(keys))
         yield row
 
 

@@ -85,12 +85,7 @@ def thresholds(
     if callable(activation) or parameter is not None:
         raise InputError("a family needs its numbers: give over, such as over=[0.5, 1, 1.5]")
     question = Question.checked(activation, **asked)
-    keys, rows = table_keys(question, only, level), []
-    report(0, len(keys))
-    for row in each_row(question, keys):
-        rows.append(row)
-        report(len(rows), len(keys))
-    return long_table(rows)
+    return long_table(list(each_row(question, table_keys(question, only, level), report)))
 
 
 def family_points(family: Family, over: Iterable[float], keys: Sequence[str], **asked: Any) -> list[Point]:

@@ -5,14 +5,14 @@ import re
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from binperc.reports.question import Question, ask
+from binperc.reports.question import Question, ask, require_options
 from binperc.results.estimate import Estimate
 from binperc.theory.collisions.barrier import collision_barrier
 from binperc.theory.collisions.gap import collision_gap
 from binperc.theory.collisions.threshold import collision_threshold
 from binperc.theory.lifting.algorithmic_limit import algorithmic_limit
 from binperc.theory.lifting.capacity import lifted_capacity
-from binperc.theory.lifting.ladder import lifted_levels
+from binperc.theory.lifting.ladder import lifted_levels, lifting_ladder
 from binperc.theory.overlap_gap.gap import overlap_gap
 from binperc.theory.planted.generalization import generalization_error
 from binperc.theory.planted.recovery import recovery_threshold
@@ -113,4 +113,5 @@ def is_slow(key: str) -> bool:
 
 def climb(question: Question) -> Iterator[Estimate]:
     """The lifted gaps, each from the one below."""
+    require_options(lifting_ladder, question.storage)  # the public call for these levels
     yield from lifted_levels(Constraints.of(question.storage))

@@ -6,11 +6,11 @@ from typer import Option
 from binperc.cli.commands.thresholds import Only
 from binperc.cli.options import Json, Labels, Samples, Scheduler, Seed, Spec, Workers, numbers
 from binperc.cli.output import (
-    ThresholdTable,
     conditions_in_words,
     print_json,
     print_saved,
     print_table,
+    print_thresholds,
     progress_bars,
     records,
 )
@@ -106,9 +106,5 @@ def study(
 
 
 def _print_predicted(title: str, rows: "list[Row]") -> None:
-    print(f"{title}\n")
-    table = ThresholdTable([row.key for row in rows])
-    for row in rows:
-        table.print_row(row)
-    table.print_notes()
+    print_thresholds(title, [row.key for row in rows], rows)
     print(flush=True)

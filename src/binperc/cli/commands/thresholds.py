@@ -6,11 +6,11 @@ from typer import Option
 
 from binperc.cli.options import Json, Labels, Spec, numbers
 from binperc.cli.output import (
-    ThresholdTable,
     conditions_in_words,
     print_frame,
     print_json,
     print_saved,
+    print_thresholds,
     progress_bars,
     say,
 )
@@ -77,32 +77,24 @@ def _table(question: "Question", keys: list[str], json: bool) -> None:
     from binperc.reports.rows import each_row
 
     with progress_bars() as bar:
-        report = bar("thresholds")
-        report(0, len(keys))
-        coming, first = each_row(question._replace(climbing=bar("algorithmic limit")), keys), []
+        climbing = question._replace(climbing=bar("algorithmic limit"))
+        coming, first = each_row(climbing, keys, bar("thresholds")), []
         for row in coming:  # nothing is printed until there is a number
             first.append(row)
             if row.estimate is not None:
                 break
         else:
             raise InputError(first[0].reason)
-        table = ThresholdTable(keys)
+        rows = itertools.chain(first, coming)
         if not json:
-            _print_heading(str(question.activation), question)
-        records = []
-        for row in itertools.chain(first, coming):
-            records.append(row.as_json())
-            report(len(records), len(keys))
-            if not json:
-                table.print_row(row)
-    if json:
-        print_json(question.record() | {"thresholds": records})
-    else:
-        table.print_notes()
+            print_thresholds(_heading(str(question.activation), question), keys, rows)
+            return
+        records = [row.as_json() for row in rows]
+    print_json(question.record() | {"thresholds": records})
 
 
-def _print_heading(spec: str, question: "Question") -> None:
-    print(f"{spec}, as N → ∞; {question.storage.labels} labels in storage{conditions_in_words(question.conditions)}\n")
+def _heading(spec: str, question: "Question") -> str:
+    return f"{spec}, as N → ∞; {question.storage.labels} labels in storage{conditions_in_words(question.conditions)}"
 
 
 def _scan(
@@ -131,7 +123,7 @@ def _scan(
         records = [_record(point) for point in points]
         print_json({"parameter": family.parameter, "points": records, "saved": list(map(str, files))})
         return
-    _print_heading(spec, next(point.question for point in points if point.question is not None))
+    print(_heading(spec, next(point.question for point in points if point.question is not None)), end="\n\n")
     lines = [{family.parameter: point.value} | {row.key: row.value for row in point.rows} for point in points]
     print_frame(pd.DataFrame(lines), 6)
     if not (missing := table[table["value"].isna()]).empty:

@@ -10,7 +10,6 @@ import pandas as pd
 from binperc.experiments.statistics import half_success
 from binperc.figures.style import save_figure
 from binperc.reports.diagram import plot_thresholds
-from binperc.reports.edges import around_the_edge
 from binperc.reports.papers.grids import Grids
 from binperc.reports.papers.simulator import Simulator
 from binperc.reports.threshold_table import thresholds
@@ -53,10 +52,7 @@ def phase_diagram(family: str, grids: Grids, simulator: Simulator) -> PhaseDiagr
         warnings.warn(f"{name} has a gap: {reason}", stacklevel=1)
 
     def runs_near(activation: str, limit: float) -> pd.DataFrame:
-        def run_at(alphas: list[float]) -> pd.DataFrame:
-            return simulator.run(name, simulator.plan(name, activation, alpha=alphas, max_iterations=_ITERATIONS))
-
-        return around_the_edge(run_at, limit * _FIRST_TRIES, _ROUNDS)
+        return simulator.run_to_the_edge(name, activation, limit * _FIRST_TRIES, _ROUNDS, max_iterations=_ITERATIONS)
 
     limits = table[(table["key"] == LIMIT) & table["value"].notna()]
     return PhaseDiagram(table, pd.concat(map(runs_near, limits["activation"], limits["value"]), ignore_index=True))

@@ -16,7 +16,6 @@ from binperc.experiments.statistics import SIGNIFICANCE, half_success, success_r
 from binperc.figures.charts import Panel
 from binperc.figures.style import BLACK, GREEN, GREY, look, measured_look
 from binperc.model.activations import ReversedWedge, SquareWave
-from binperc.reports.edges import around_the_edge
 from binperc.reports.figure_data import FigureData
 from binperc.reports.papers.grids import Grids, steps
 from binperc.reports.papers.simulator import Simulator
@@ -192,13 +191,11 @@ def reach(grids: Grids, simulator: Simulator) -> FigureData:
     def half_success_of(
         delta: float, solver: Solver, span: tuple[float, float], rounds: int, budget: int | None = None
     ) -> pd.DataFrame:
-        def run_at(alphas: list[float]) -> pd.DataFrame:
-            runs = simulator.plan("reach", SquareWave(delta), alpha=alphas, solvers=solver, max_iterations=budget)
-            return simulator.run("reach", runs)
-
-        return half_success(around_the_edge(run_at, limits[delta] * np.array(span), rounds)).assign(
-            delta=delta, algorithmic_limit=limits[delta]
+        alphas = limits[delta] * np.array(span)
+        runs = simulator.run_to_the_edge(
+            "reach", SquareWave(delta), alphas, rounds, solvers=solver, max_iterations=budget
         )
+        return half_success(runs).assign(delta=delta, algorithmic_limit=limits[delta])
 
     ramp = RAMP(rate=simulator.size("reach").least_rate, precision="float")
     budget = round(1 / ramp.rate)

@@ -1,7 +1,7 @@
 """The sizes of the simulations, and the store and the workers on which they run."""
 
 import time
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -12,6 +12,7 @@ from binperc.experiments.pools import Pool
 from binperc.experiments.store import Store
 from binperc.experiments.sweep import Plan, execute, plan
 from binperc.model.drawing import random_instance
+from binperc.reports.edges import around_the_edge
 from binperc.solvers.reinforced import RAMP
 from binperc.solvers.solve import solve
 from binperc.support.progress import ProgressByName
@@ -79,6 +80,14 @@ class Simulator:
         if errors := table["error"].dropna().tolist():
             raise BinpercError(f"{len(errors)} runs ended in an error: {errors[0]}")
         return table
+
+    def run_to_the_edge(
+        self, name: str, activation: Any, alphas: Iterable[float], rounds: int, **options: Any
+    ) -> pd.DataFrame:
+        """`alphas` are the first that are tried."""
+        return around_the_edge(
+            lambda at: self.run(name, self.plan(name, activation, alpha=at, **options)), alphas, rounds
+        )
 
     def core_hours(self, names: Collection[str]) -> float:
         """For a store that is still empty, from the speed of a few iterations on this machine."""

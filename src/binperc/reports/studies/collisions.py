@@ -57,7 +57,7 @@ class CollisionStudy(Study):
             for overlap, gap in zip(self._overlaps, gaps, strict=True)
             if gap.estimate is None
         ]
-        return Findings(figure, {"collisions": table}, _lines(table), remarks, ["collisions"])
+        return Findings(figure, {"collisions": table}, _lines(table), remarks)
 
     def _table(self, runs: pd.DataFrame, gaps: pd.DataFrame) -> pd.DataFrame:
         """A row an overlap. A collision counts at every larger overlap too, so `largest_broken` never falls.

@@ -66,7 +66,7 @@ class ReachStudy(Study):
             title += f"; RAMP at the rate {self._rate:.2g}"
         reach = half_success(runs).sort_values("labels", key=lambda labels: labels == "planted", kind="stable")
         figure = reach_figure(success_rates(runs), reach, storage, planted, title)
-        return Findings(figure, {"reach": reach}, _lines(reach), self._skipped, ["reach"])
+        return Findings(figure, {"reach": reach}, _lines(reach), self._skipped)
 
     @property
     def _rate(self) -> float:

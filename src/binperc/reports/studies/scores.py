@@ -43,7 +43,7 @@ class ScoreStudy(Study):
         missing = theory[theory["value"].isna()].drop_duplicates("name")
         remarks = [f"{row['name']} is left out: {row['reason']}" for row in missing.to_dict("records")]
         tables = {"scores": means, "theory": theory}
-        return Findings(score_figure(means, theory, title), tables, _lines(means, theory), remarks, list(tables))
+        return Findings(score_figure(means, theory, title), tables, _lines(means, theory), remarks)
 
 
 def placed(unit: Row, multiples: Sequence[float]) -> list[float]:

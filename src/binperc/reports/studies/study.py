@@ -60,10 +60,9 @@ class Bench(NamedTuple):
 
 class Findings(NamedTuple):
     figure: Figure
-    tables: dict[str, pd.DataFrame]  # by their names in JSON
+    tables: dict[str, pd.DataFrame]  # by the names that they have in JSON and as files
     lines: list[list[str]]  # the table that is printed, headings first
     remarks: Sequence[str]
-    saved: Sequence[str] = ()  # the tables that get a file of their own
 
 
 class Study(ABC):
@@ -133,10 +132,7 @@ def conduct(
         computing(*study.slow_theory(), helpers) as coming_theory,
     ):
         first_keys = study.first_keys([key for key in keys if key not in limits])
-        rows, report = {}, progress("thresholds")
-        for row in each_row(question, first_keys):
-            rows[row.key] = row
-            report(len(rows), len(first_keys))
+        rows = {row.key: row for row in each_row(question, first_keys, progress("thresholds"))}
         if first := [row for row in rows.values() if row.key in keys]:
             announce(first)
         with open_store(folder / "runs.db", create=True) as store:
@@ -152,8 +148,7 @@ def conduct(
 
 
 def _save(findings: Findings, runs: pd.DataFrame, rows: list[Row], folder: Path) -> list[Path]:
-    tables = {"runs": runs} | ({"thresholds": long_table(rows)} if rows else {})
-    tables |= {name: findings.tables[name] for name in findings.saved}
+    tables = {"runs": runs} | ({"thresholds": long_table(rows)} if rows else {}) | findings.tables
     for name, table in tables.items():
         save_table(table, folder / f"{name}.csv")
     save_figure(findings.figure, folder / "study.png")
