@@ -9,7 +9,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from binperc.errors import InputError
-from binperc.experiments.parameters import laid_along, symbol, varying_parameters
+from binperc.experiments.parameters import laid_along, spec_parameters, symbol, varying_parameters
 from binperc.experiments.statistics import half_success, is_noisy
 from binperc.experiments.task import COLLISION
 from binperc.figures.panels import GivenAxes
@@ -132,10 +132,8 @@ def _place(activation: str, table: pd.DataFrame) -> float:
         return float(points[activation])
     name = str(table["parameter_name"].iloc[0])
     with suppress(InputError):  # it has no parameter of that name
-        member = spec.activation(activation)
         if all(str(spec.with_parameter(activation, name, value)) == one for one, value in points.items()):
-            edges = {f"edge{number}": edge for number, edge in enumerate(getattr(member, "edges", ()), 1)}
-            return float(edges.get(name, getattr(member, name, math.nan)))
+            return spec_parameters(activation).get(name, math.nan)
     return math.nan
 
 

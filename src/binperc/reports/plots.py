@@ -27,7 +27,12 @@ from binperc.reports.predictions.run_marks import run_marks
 from binperc.reports.predictions.score_theory import score_theory
 from binperc.support import checks
 
-KINDS = ("solved", "score", "time", "size")
+_TITLES = {  # of each kind, with a place for the parameter
+    "solved": "Success against {}, with 95% intervals",
+    "score": "Mean score against {}, with 95% intervals",
+    "time": "Time to solution; hollow points have unsolved runs",
+    "size": "Half success against size, with 95% intervals",
+}
 
 
 class Analysis(NamedTuple):
@@ -36,7 +41,7 @@ class Analysis(NamedTuple):
     summary: pd.DataFrame
     kind: str
     along: str
-    theory: pd.DataFrame | None = None  # of the scores
+    theory: pd.DataFrame | None  # of the scores
 
 
 def plot_runs(
@@ -88,7 +93,7 @@ def analyse(
         require_format(path)
     series_columns(runs)
     scored = is_scored(runs)
-    kind = ("score" if scored.any() else "solved") if kind is None else checks.choice("kind", kind, KINDS)
+    kind = ("score" if scored.any() else "solved") if kind is None else checks.choice("kind", kind, _TITLES)
     if kind == "score" and scored.any() and not scored.all():
         warnings.warn(
             f"{(~scored).sum()} runs have no objective, and are left out: the kind 'solved' shows them", stacklevel=3
@@ -96,12 +101,30 @@ def analyse(
         runs = runs[scored]
     along, advice = _usual_parameter(runs, kind) if along is None else (checked_parameter(runs, along), "")
     runs = with_parameter_only(runs, along)
-    draw = _scores if kind == "score" else _rates_or_times
+    points = mean_scores(runs) if kind == "score" else success_rates(runs)
+    plotted, theory = laid_along(points, along), None
+    require_room(plotted, along, ax)  # before the theory, which takes a while
+    marked = run_marks(points, along, limit=limit) if thresholds and kind != "score" else {}
+    title = _TITLES[kind].format(symbol(along)) + advice
     with drawing(ax):
-        found = draw(runs, _Request(kind, along, thresholds, limit, ax, advice))
+        if kind == "score":
+            summary = plotted
+            theory = laid_along(score_theory(points, along, limit=limit), along) if thresholds else pd.DataFrame()
+            figure = score_figure(plotted, theory, title, along=along, ax=ax)
+        elif kind == "solved":
+            summary = half_success(runs, along=along)
+            figure = success_figure(plotted, marked, title, along=along, ax=ax)
+        elif kind == "time":
+            plotted = laid_along(median_times(runs), along)
+            fits = fit_divergence(runs) if along == "alpha" and counts_iterations(runs) else None
+            summary = plotted if fits is None else _with_every_solver(fits, plotted, series_columns(runs))
+            figure = time_figure(plotted, fits, marked, title, along=along, ax=ax)
+        else:
+            plotted, summary = half_success(runs, along=along), size_trend(runs, along=along)
+            figure = trend_figure(plotted, summary, marked, title, along=along, ax=ax)
     if path is not None:
-        save_figure(found.figure, path)
-    return found
+        save_figure(figure, path)
+    return Analysis(figure, plotted, summary, kind, along, theory)
 
 
 def _usual_parameter(runs: pd.DataFrame, kind: str) -> tuple[str, str]:
@@ -113,50 +136,6 @@ def _usual_parameter(runs: pd.DataFrame, kind: str) -> tuple[str, str]:
     if len(others) == 1:
         return others[0], ""
     return "alpha", f"\nα doesn't vary here: set along to {' or '.join(others)}"
-
-
-class _Request(NamedTuple):
-    kind: str
-    along: str
-    thresholds: bool
-    limit: bool
-    ax: GivenAxes
-    advice: str
-
-
-def _scores(runs: pd.DataFrame, request: _Request) -> Analysis:
-    along, means = request.along, mean_scores(runs)
-    plotted = laid_along(means, along)
-    require_room(plotted, along, request.ax)
-    theory = pd.DataFrame()
-    if request.thresholds:
-        theory = laid_along(score_theory(means, along, limit=request.limit), along)
-    title = f"Mean score against {symbol(along)}, with 95% intervals{request.advice}"
-    figure = score_figure(plotted, theory, title, along=along, ax=request.ax)
-    return Analysis(figure, plotted, plotted, request.kind, along, theory)
-
-
-def _rates_or_times(runs: pd.DataFrame, request: _Request) -> Analysis:
-    kind, along, ax = request.kind, request.along, request.ax
-    rates = success_rates(runs)
-    plotted = laid_along(rates, along)
-    require_room(plotted, along, ax)
-    marked = run_marks(rates, along, limit=request.limit) if request.thresholds else {}
-    if kind == "solved":
-        summary = half_success(runs, along=along)
-        title = f"Success against {symbol(along)}, with 95% intervals{request.advice}"
-        figure = success_figure(plotted, marked, title, along=along, ax=ax)
-    elif kind == "time":
-        plotted = laid_along(median_times(runs), along)
-        fits = fit_divergence(runs) if along == "alpha" and counts_iterations(runs) else None
-        summary = plotted if fits is None else _with_every_solver(fits, plotted, series_columns(runs))
-        title = f"Time to solution; hollow points have unsolved runs{request.advice}"
-        figure = time_figure(plotted, fits, marked, title, along=along, ax=ax)
-    else:
-        plotted, summary = half_success(runs, along=along), size_trend(runs, along=along)
-        title = f"Half success against size, with 95% intervals{request.advice}"
-        figure = trend_figure(plotted, summary, marked, title, along=along, ax=ax)
-    return Analysis(figure, plotted, summary, kind, along)
 
 
 def _with_every_solver(fits: pd.DataFrame, times: pd.DataFrame, series: list[str]) -> pd.DataFrame:
