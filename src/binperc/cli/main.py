@@ -103,8 +103,8 @@ def main(arguments: list[str] | None = None) -> int:
 def _in_words(error: BaseException) -> str:
     if isinstance(error, typer.Abort | SystemExit) and isinstance(error.__context__, OSError | EOFError):
         error = error.__context__  # Typer's way out of a closed pipe, whose status would mean "not solved"
-    if isinstance(error, typer.TyperException):
-        return str(getattr(error, "format_message", error.__str__)())
+    if hasattr(error, "format_message"):  # a fault in the arguments: its class is Click's, or in newer Typers their own
+        return str(error.format_message())
     if isinstance(error, BinpercError):
         return str(error)
     if isinstance(error, MemoryError):
