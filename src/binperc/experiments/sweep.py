@@ -174,8 +174,9 @@ def plan(
     points: dict[Task, Procedure] = {}
     cant_learn: set[str] = set()
     kind = str(patterns) if own is None else "gaussian"
-    for act, size, *chosen, bound in itertools.product(activations, sizes, *choices.values(), overlaps):
-        ensemble = Ensemble.checked(act, planted=planted, patterns=kind, **dict(zip(choices, chosen, strict=True)))
+    problems = [dict(zip(choices, chosen, strict=True)) for chosen in itertools.product(*choices.values())]
+    for act, size, keywords, bound in itertools.product(activations, sizes, problems, overlaps):
+        ensemble = Ensemble.checked(act, planted=planted, patterns=kind, **keywords)
         warn_of_ties(ensemble, checked_size(size, 0)[0])
         for density, (one, procedure) in itertools.product(alphas, procedures.items()):
             sought = _objective(objective, bound, procedure.solver, ensemble.is_noisy)

@@ -171,7 +171,7 @@ class _Reader:
 def _one_column(numbers: io.BytesIO, separator: str, decimal: str) -> Floats | None:
     """pandas is fastest when each cell is a line of its own."""
     try:
-        return pd.read_csv(
+        column: pd.DataFrame = pd.read_csv(
             numbers,
             sep="\x1f",
             lineterminator=separator,
@@ -182,6 +182,7 @@ def _one_column(numbers: io.BytesIO, separator: str, decimal: str) -> Floats | N
             low_memory=False,
             skip_blank_lines=False,
             **_EXACTLY,
-        ).to_numpy()
+        )
     except ValueError:
         return None
+    return column.to_numpy()
