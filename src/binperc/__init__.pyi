@@ -1,6 +1,7 @@
 from .errors import (
     BinpercError,
     ConvergenceError,
+    DeviceError,
     InputError,
     OutOfRangeError,
     TooLargeError,
@@ -79,6 +80,7 @@ __all__ = [
     "ConvergenceError",
     "Cooling",
     "Curve",
+    "DeviceError",
     "Estimate",
     "FixedPoint",
     "Hermite",

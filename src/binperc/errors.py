@@ -23,3 +23,7 @@ class TooLargeError(InputError):
 
 class ConvergenceError(BinpercError):
     """A computation did not converge, so there is no number to return."""
+
+
+class DeviceError(BinpercError):
+    """There is no GPU to be had, or it has failed a check."""

@@ -33,6 +33,7 @@ Patterns = Annotated[str, Option(help="gaussian or binary.")]
 MaxIterations = Annotated[int | None, Option(help="The budget of a run. By default the solver's own.")]
 TimeLimit = Annotated[float | None, Option(help="Seconds a run.")]
 Threads = Annotated[int | None, Option(help="The most threads. By default all cores.")]
+Device = Annotated[str, Option(help="cpu, gpu, or auto, which takes a GPU for large instances if there is one.")]
 Workers = Annotated[int | None, Option(help="Local processes. By default one a core; 0 runs in this one.")]
 Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Dask scheduler instead.")]
 SOLVER_HELP = (

@@ -24,7 +24,9 @@ class PairVerdict(Verdict):
     far_enough: bool = False  # whether the overlap is within its bound
 
 
-def verify_collision(instance: Instance, first: ArrayLike, second: ArrayLike, *, overlap: float) -> PairVerdict:
+def verify_collision(
+    instance: Instance, first: ArrayLike, second: ArrayLike, *, overlap: float, device: str = "auto"
+) -> PairVerdict:
     """Check that two vectors of N weights ±1 give every pattern the same label, at an overlap of at most `overlap`.
 
     The instance's own labels play no part. A field on an edge, or within rounding of one, has no label. For an even
@@ -39,7 +41,7 @@ def verify_collision(instance: Instance, first: ArrayLike, second: ArrayLike, *,
     instance = require_instance(instance)
     overlap = checked_overlap(instance.activation, overlap)
     pair = checked_pair(first, second, instance.n)
-    with operator_of(instance) as operator:
+    with operator_of(instance, device=device) as operator:
         return judge_pair(instance, pair, operator.exact_sums(pair), overlap)
 
 

@@ -13,7 +13,7 @@ from binperc.model import ties
 from binperc.model.activations import Activation, allowed_set
 from binperc.model.ensemble import Ensemble, Recipe
 from binperc.model.instance import MOST_ROWS, MOST_WEIGHTS, Instance, patterns_of
-from binperc.operators.operator import Operator
+from binperc.operators.devices import open_operator, require_room
 from binperc.operators.patterns import DrawnPatterns, Patterns, exact_products
 from binperc.support import checks, streams
 from binperc.support.arrays import Floats, read_only
@@ -58,22 +58,22 @@ def random_instance(
     return draw(Recipe(ensemble, checks.integer("seed", seed)), n, p, threads)
 
 
-def checked_size(n: int, alpha: float) -> tuple[int, int]:
+def checked_size(n: int, alpha: float, device: str = "auto") -> tuple[int, int]:
     """N and P, if an instance of that size can be solved on this machine."""
     n = checks.integer("n", n, low=1, high=MOST_WEIGHTS)
     p = round(checks.real("alpha", alpha, low=0) * n)
-    checks.fits_in_memory(f"an instance of {p:,} × {n:,}, at a byte an entry,", p * (n + 64))
+    require_room((p, n), device)
     return n, checks.integer("alpha × n", p, high=MOST_ROWS)
 
 
-def draw(recipe: Recipe, n: int, p: int, thread_limit: int | None = None) -> Instance:
+def draw(recipe: Recipe, n: int, p: int, thread_limit: int | None = None, device: str = "auto") -> Instance:
     ensemble, seed = recipe
     drawn = DrawnPatterns(np.full(p, streams.stream_key(seed, "patterns", n), np.uint64), n, ensemble.patterns)
     teacher = draw_teacher(recipe, n) if ensemble.planted else None
     if teacher is None:
         labels = draw_labels(recipe, n, p)
     else:
-        labels = noisy_teacher_labels(recipe, _plant(ensemble.activation, drawn, teacher, thread_limit), n)
+        labels = noisy_teacher_labels(recipe, _plant(ensemble.activation, drawn, teacher, thread_limit, device), n)
     with Threads(thread_limit, p * n) as threads:
         patterns: Patterns = drawn.stored(threads) if p * n <= _MOST_STORED_ENTRIES else drawn
     return Instance._drawn(patterns, labels, teacher, recipe)
@@ -98,10 +98,10 @@ def draw_labels(recipe: Recipe, n: int, p: int) -> Floats:
     return streams.random_signs(streams.stream_key(recipe.seed, "labels", n), p) if is_random else np.ones(p)
 
 
-def _plant(activation: Activation, drawn: DrawnPatterns, teacher: Floats, threads: int | None) -> Floats:
+def _plant(activation: Activation, drawn: DrawnPatterns, teacher: Floats, threads: int | None, device: str) -> Floats:
     """The teacher's fields. A row on which the teacher ties moves on to its next stream."""
     root_n = math.sqrt(drawn.n)
-    with Operator(drawn, threads) as operator:
+    with open_operator(drawn, device, threads) as operator:
         fields = operator.exact_sums(teacher) / root_n
     for attempt in range(_MOST_REDRAWS):
         if not (tied := np.flatnonzero(_labels_of(activation, fields) == 0)).size:

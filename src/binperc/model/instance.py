@@ -15,6 +15,7 @@ from binperc.model import spec
 from binperc.model.activations import Activation
 from binperc.model.alphabet import BINARY, Alphabet
 from binperc.model.ensemble import Recipe
+from binperc.operators.devices import open_operator
 from binperc.operators.moments import moments
 from binperc.operators.operator import Operator
 from binperc.operators.patterns import Patterns, StoredPatterns
@@ -146,7 +147,7 @@ class Instance:
     def fields(self, weights: ArrayLike) -> Floats:
         """Each row's field for any real weights."""
         w = checks.vector("weights", weights, self.n, "column")
-        with operator_of(self) as operator:
+        with operator_of(self, device="auto") as operator:
             return fields_from_sums(self, operator.exact_sums(w), slice(None))
 
     def __repr__(self) -> str:
@@ -160,9 +161,10 @@ class Instance:
 
 
 def operator_of(
-    instance: Instance, threads: int | None = None, check_time: Callable[[], None] = lambda: None
+    instance: Instance, threads: int | None = None, device: str = "cpu", check_time: Callable[[], None] | None = None
 ) -> Operator:
-    return Operator(instance._patterns, threads, check_time)
+    """A search gives its `check_time`."""
+    return open_operator(instance._patterns, device, threads, check_time)
 
 
 def properties_of(instance: Instance) -> MatrixProperties:

@@ -36,8 +36,10 @@ class Verdict:
         return self.solved
 
 
-def verify(instance: Instance, weights: ArrayLike) -> Verdict:
+def verify(instance: Instance, weights: ArrayLike, *, device: str = "auto") -> Verdict:
     """Check N weights ±1 against every row. A field on an edge, or within rounding of one, is a violation.
+
+    `device` is as for `solve`.
 
     >>> import binperc as bp
     >>> instance = bp.Instance(patterns=[[1, 1, 1, 1], [1, 2, 0, 0]], labels=[1, -1], activation="sign")
@@ -46,7 +48,7 @@ def verify(instance: Instance, weights: ArrayLike) -> Verdict:
     >>> bp.verify(instance, [1, 1, 1, 1]).rows.tolist()
     [1]
     """
-    return judge(instance, _checked_sums(instance, weights))
+    return judge(instance, _checked_sums(instance, weights, device))
 
 
 def margins(instance: Instance, weights: ArrayLike) -> Floats:
@@ -65,9 +67,9 @@ def margins_from_sums(instance: Instance, sums: Floats) -> Floats:
     return _depths(instance, sums, violated(instance, sums, slice(None)))
 
 
-def _checked_sums(instance: Instance, weights: ArrayLike) -> Floats:
+def _checked_sums(instance: Instance, weights: ArrayLike, device: str = "auto") -> Floats:
     instance = require_instance(instance)
-    with operator_of(instance) as operator:
+    with operator_of(instance, device=device) as operator:
         return operator.exact_sums(alphabet_of(instance).checked("weights", weights, instance.n))
 
 

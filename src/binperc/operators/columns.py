@@ -3,10 +3,9 @@
 import math
 
 import numpy as np
-from numpy.typing import NDArray
 
 from binperc.support import checks
-from binperc.support.arrays import Floats, Indices, Matrix
+from binperc.support.arrays import Floats, Matrix
 from binperc.support.compiled import compiled, compiled_sums
 from binperc.support.streams import Singles
 
@@ -16,30 +15,26 @@ TIE = 1e-4  # of a typical flip: a row this near its edge may lie on it, for all
 class ScaledColumns:
     """Some columns, with each row scaled to mean square 1, and what a flip then adds to a row's sum."""
 
-    def __init__(self, rows: int, columns: Indices) -> None:
-        checks.fits_in_memory("the local search's copies of the patterns", 8 * rows * len(columns))
-        self._columns = columns.astype(np.uint32)
-        self.by_row: Singles = np.empty((rows, len(columns)), np.float32)
+    def __init__(self, rows: int, columns: int) -> None:
+        checks.fits_in_memory("the local search's copies of the patterns", 8 * rows * columns)
+        self.by_row: Singles = np.empty((rows, columns), np.float32)
         self.flip_size: Floats = np.empty(rows)
 
     def fill(self, rows: slice, values: Matrix) -> None:
-        """From some whole rows of the patterns."""
-        _pick_and_scale(values, self._columns, self.by_row[rows], self.flip_size[rows])
+        """From the columns' entries in some rows."""
+        _scale(np.require(values, np.float64, "W"), self.by_row[rows], self.flip_size[rows])
 
 
 @compiled_sums
-def _pick_and_scale(values: Matrix, columns: NDArray[np.uint32], out: Singles, flip_size: Floats) -> None:
-    picked = np.empty(len(columns))
+def _scale(values: Floats, out: Singles, flip_size: Floats) -> None:
     for index in range(len(values)):
         row, squares = values[index], 0.0
-        for i in range(len(columns)):
-            picked[i] = row[columns[i]]
-        for i in range(len(columns)):
-            squares += picked[i] * picked[i]
-        size = math.sqrt(squares / len(columns)) if squares > 0 else 1.0
+        for i in range(len(row)):
+            squares += row[i] * row[i]
+        size = math.sqrt(squares / len(row)) if squares > 0 else 1.0
         flip_size[index], factor = 2 * size, 1 / size
-        for i in range(len(columns)):
-            out[index, i] = picked[i] * factor
+        for i in range(len(row)):
+            out[index, i] = row[i] * factor
 
 
 @compiled

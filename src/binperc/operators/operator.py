@@ -10,6 +10,7 @@ from binperc.operators.columns import ScaledColumns
 from binperc.operators.floats.directions import Split, split_directions
 from binperc.operators.floats.passes import FloatPasses
 from binperc.operators.int8.matrix import Int8Matrix
+from binperc.operators.int8.on_cpu import CpuMatrix
 from binperc.operators.int8.passes import Int8Passes, top_singular_value
 from binperc.operators.passes import Passes
 from binperc.operators.patterns import Patterns, exact_products
@@ -18,6 +19,8 @@ from binperc.support.arrays import Floats, Indices, Matrix, read_only
 from binperc.support.threads import Threads, row_blocks
 
 _FIRST_STEP_ENTRIES, _MOST_STEP_ENTRIES = 2**18, 2**23  # the steps double: most readers stop in the first rows
+_FEW_CHANGES = 0.4  # of the weights; an entry that is drawn alone costs about twice as much as one of a whole row
+_COLUMN_ENTRIES_AT_A_TIME = 2**16
 
 
 class Operator:
@@ -26,6 +29,8 @@ class Operator:
     Making a copy calls `check_time` now and then. Exact sums never do, since weights are verified after a time-out.
     """
 
+    device = "cpu"
+
     def __init__(
         self, patterns: Patterns, threads: int | None = None, check_time: Callable[[], None] = lambda: None
     ) -> None:
@@ -33,12 +38,14 @@ class Operator:
         self._p, self._n = patterns.shape
         self._threads = Threads(threads, self._p * self._n)
         self._shares = self._threads.shares(self._p, self._n)
+        self._known: tuple[Floats, Floats] | None = None  # the last weights whose sums were exact, and those sums
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
         self._threads.close()
+        self.__dict__.pop("_int8", None)
 
     @cached_property
     def properties(self) -> MatrixProperties:
@@ -54,29 +61,59 @@ class Operator:
         """w·x for each row, as `exact_products` sums it. For several vectors, a line of sums for each."""
         if weights.ndim > 1:
             return np.stack([self.exact_sums(vector) for vector in weights])
-        return self._sums(self._shares, lambda _, values: exact_products(values, weights))
+        sums = np.concatenate([np.empty(0), *(some for _, some in self._sums_in_steps(weights, may_stop=False))])
+        if self._patterns.is_redrawn and self._patterns.sums_exactly(weights):
+            self._known = weights.copy(), sums.copy()
+        return sums
 
     def exact_sums_in_steps(self, weights: Floats) -> Iterator[tuple[slice, Floats]]:
         """Some rows and their `exact_sums`, in order, for a reader that may stop early."""
+        return self._sums_in_steps(weights, may_stop=True)
+
+    def _sums_in_steps(self, weights: Floats, *, may_stop: bool) -> Iterator[tuple[slice, Floats]]:
+        if (updated := self._updated_sums(weights)) is not None:
+            yield slice(0, self._p), updated
+            return
         start, entries = 0, _FIRST_STEP_ENTRIES
         while start < self._p:
-            blocks = row_blocks(slice(start, self._p), self._n, entries=entries)[: self._threads.count]
+            rest = slice(start, self._p)
+            blocks = row_blocks(rest, self._n, entries=entries)[: self._threads.count] if may_stop else self._shares
             yield slice(start, blocks[-1].stop), self._sums(blocks, lambda _, values: exact_products(values, weights))
             start, entries = blocks[-1].stop, min(2 * entries, _MOST_STEP_ENTRIES)
 
+    def _updated_sums(self, weights: Floats) -> Floats | None:
+        """From the known ones, by drawing only the columns whose weights differ. Nothing is rounded either way."""
+        if self._known is None or not self._patterns.sums_exactly(weights):
+            return None
+        known_weights, sums = self._known
+        if len(changed := np.flatnonzero(weights != known_weights)) > _FEW_CHANGES * self._n:
+            return None
+        self._known = None  # until the update is whole
+        changes = (weights - known_weights)[changed]
+
+        def add(rows: slice, values: Matrix) -> None:
+            sums[rows] += exact_products(values, changes)
+
+        self._visit_columns(changed, add)
+        self._known = weights.copy(), sums
+        return sums.copy()
+
     def sums_and_columns(self, weights: Floats, indices: Indices) -> tuple[Floats, ScaledColumns]:
-        """`exact_sums`, and from the same reading the columns that a local search may flip."""
-        columns = ScaledColumns(self._p, indices)
+        """`exact_sums`, and the columns that a local search may flip. Stored rows are read once for both."""
+        columns = ScaledColumns(self._p, len(indices))
+        if self._patterns.is_redrawn:
+            self._visit_columns(indices, columns.fill)
+            return self.exact_sums(weights), columns
 
         def read(rows: slice, values: Matrix) -> Floats:
             sums = exact_products(values, weights)
-            columns.fill(rows, values)
+            columns.fill(rows, values.take(indices, axis=1, mode="clip"))
             return sums
 
         return self._sums(self._shares, read), columns
 
     def all_columns(self) -> ScaledColumns:
-        columns = ScaledColumns(self._p, np.arange(self._n))
+        columns = ScaledColumns(self._p, self._n)
 
         def fetch(rows: slice) -> None:
             self._check_time()
@@ -89,10 +126,17 @@ class Operator:
         parts = self._threads.map(lambda rows: self._patterns.visit(rows, read), blocks)
         return np.concatenate([np.empty(0), *(sums for part in parts for sums in part)])
 
+    def _visit_columns(self, indices: Indices, use: Callable[[slice, Matrix], None]) -> None:
+        def fetch(share: slice) -> None:
+            for rows in row_blocks(share, max(len(indices), 1), entries=_COLUMN_ENTRIES_AT_A_TIME):
+                use(rows, self._patterns.columns(rows, indices))
+
+        self._threads.map(fetch, self._shares)
+
     # Copies for message passing.
 
     def int8_passes(self, vectors: int) -> Passes:
-        return Int8Passes(self._int8, vectors)
+        return Int8Passes(self._int8, vectors, self.exact_sums)
 
     def float_passes(self, vectors: int, *, split: bool) -> Passes:
         """If `split`, the rows are scaled to one size, and the strong directions are taken out."""
@@ -110,4 +154,9 @@ class Operator:
 
     @cached_property
     def _int8(self) -> Int8Matrix:
-        return Int8Matrix(self._patterns, self.properties.scale, self._threads, self._check_time)
+        return self._new_int8()
+
+    def _new_int8(self) -> Int8Matrix:
+        matrix = CpuMatrix(self._patterns.shape, self.properties.scale, self._threads)
+        matrix.fill(self._patterns, self._check_time)
+        return matrix

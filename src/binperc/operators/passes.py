@@ -19,15 +19,6 @@ class Table(NamedTuple):
     largest: float  # g is cut off at this size
 
 
-class Messages(NamedTuple):
-    """What a pass with a `Table` reads and writes, for each vector and row."""
-
-    shifts: Floats  # ω = A m − shift
-    omega: Floats
-    g: Floats
-    g_slope: Floats
-
-
 class Rows(Protocol):
     """The rows' side of a pass."""
 
@@ -36,8 +27,11 @@ class Rows(Protocol):
     def answer(self, products: Floats, variances: Floats) -> tuple[Floats, Floats]:
         """g and g′, given A m and each row's V."""
 
-    def tabulate(self, variances: Floats) -> tuple[Table, Messages]:
-        """The same for any A m, where all rows share one V."""
+    def tabulate(self, variances: Floats) -> tuple[Table, Floats]:
+        """The same for any A m, where all rows share one V.
+
+        The array holds each row's offset, ω, g and g′. The pass sets ω = A m − V g − offset, and then g and g′.
+        """
 
 
 class Passes(Protocol):

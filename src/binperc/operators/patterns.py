@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from binperc.operators.moments import Moments
 from binperc.operators.rounding import sum_rounding
 from binperc.support import checks, streams
-from binperc.support.arrays import Floats, Indices, Matrix
+from binperc.support.arrays import Floats, Indices, Matrix, read_only
 from binperc.support.compiled import compiled_sums
 from binperc.support.threads import Threads, row_blocks
 
@@ -21,6 +21,7 @@ PatternKind = Literal["gaussian", "binary"]
 PATTERN_KINDS: tuple[PatternKind, ...] = ("gaussian", "binary")
 
 _Result = TypeVar("_Result")
+_MOST_EXACT_WEIGHT = 2**28  # Σ|w|; a drawn entry has 24 bits, and a float 53
 _ENTRIES_AT_A_TIME = 2**17  # these rows stay in the cache until they are used
 
 
@@ -30,6 +31,7 @@ class Patterns(ABC):
     most_rounding: float = 0.0  # no row's `sum_rounding` is larger
     has_standard_entries: bool = False  # whether they are known to be independent, of mean 0 and variance 1
     known_moments: Moments | None = None
+    is_redrawn = False  # so that a few columns cost far less than whole rows
 
     @property
     @abstractmethod
@@ -49,6 +51,13 @@ class Patterns(ABC):
     def rounding(self, rows: Indices) -> Floats:
         """The `sum_rounding` of some rows."""
         return np.zeros(len(rows))
+
+    def columns(self, rows: slice, indices: Indices) -> Matrix:
+        return self.rows(rows).take(indices, axis=1)
+
+    def sums_exactly(self, weights: Floats) -> bool:
+        """Whether w·x is known to be the same in any order."""
+        return False
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,7 +103,11 @@ class DrawnPatterns(Patterns):
     keys: NDArray[np.uint64]  # each row's stream
     n: int
     kind: PatternKind
-    has_standard_entries = True
+    has_standard_entries = is_redrawn = True
+
+    @property
+    def is_gaussian(self) -> bool:
+        return self.kind == "gaussian"
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -106,7 +119,15 @@ class DrawnPatterns(Patterns):
         return out
 
     def fill(self, rows: slice, out: streams.Singles) -> None:
-        streams.fill_rows(out, self.keys[rows], rows.start, gaussian=self.kind == "gaussian")
+        streams.fill_rows(out, self.keys[rows], rows.start, gaussian=self.is_gaussian)
+
+    def columns(self, rows: slice, indices: Indices) -> Matrix:
+        out = np.empty((rows.stop - rows.start, len(indices)), np.float32)
+        streams.fill_columns(out, self.keys[rows], rows.start, self.n, indices, gaussian=self.is_gaussian)
+        return read_only(out)
+
+    def sums_exactly(self, weights: Floats) -> bool:
+        return bool(np.array_equal(weights, np.rint(weights)) and np.abs(weights).sum() < _MOST_EXACT_WEIGHT)
 
     def visit(self, rows: slice, use: Callable[[slice, Matrix], _Result]) -> list[_Result]:
         blocks = row_blocks(rows, self.n, entries=_ENTRIES_AT_A_TIME)

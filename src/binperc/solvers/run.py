@@ -13,6 +13,7 @@ from binperc.model.activations import Activation
 from binperc.model.instance import Instance, alphabet_of
 from binperc.model.verifier import Verdict
 from binperc.operators.columns import ScaledColumns
+from binperc.operators.devices import Device, checked_device
 from binperc.operators.operator import Operator
 from binperc.solvers.screen import Screen
 from binperc.solvers.solution import Status
@@ -87,6 +88,22 @@ class Solver(ABC):
                 f"for the objective {objective.name!r} use the default solver, or a function of your own"
             )
 
+    @property
+    def message_precision(self) -> str:
+        """Its setting `precision`, if it passes messages. Only passes in int8 can run on a GPU."""
+        return str(getattr(self, "precision", "float"))
+
+    def device_for(self, device: str) -> Device:
+        """The one to ask for, if the user asks for this one."""
+        if self.message_precision != "float":
+            return checked_device(device)
+        if checked_device(device) == "gpu":
+            raise UnsupportedError(
+                "only message passing in int8 runs on a GPU: use the device 'auto', the default solver, "
+                "or the paper's solvers with the precision 'int8'"
+            )
+        return "cpu"
+
     def usual_budget(self) -> int:
         """The most iterations, if the caller names none."""
         return 2000
@@ -145,7 +162,7 @@ class Run:
         self.instance, self.operator, self.objective, self.clock = instance, operator, objective, clock
         self.alphabet, self.seed, self.budget, self.start = alphabet_of(instance), seed, budget, start
         self.random = np.random.default_rng(stream_key(seed, "solver", 0))
-        self.iterations = 0
+        self.iterations = self._skipped = 0
         self.magnetizations = start  # those of the last iteration
         self.precision: str | None = None
         self.measures: dict[str, float] = {}
@@ -166,7 +183,11 @@ class Run:
     @property
     def left(self) -> int:
         """Iterations."""
-        return self.budget - self.iterations
+        return self.budget - self.iterations - self._skipped
+
+    def skip(self, iterations: int) -> None:
+        """Those of a schedule that would change nothing. They aren't counted, but use the budget up all the same."""
+        self._skipped += iterations
 
     def count_iteration(self, magnetizations: Floats, reinforcement: float | Floats = math.nan) -> None:
         """Record an iteration that is done."""

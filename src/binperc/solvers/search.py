@@ -8,10 +8,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from binperc.errors import InputError
+from binperc.errors import InputError, UnsupportedError
 from binperc.model.instance import Instance, operator_of
 from binperc.model.verifier import Verdict
+from binperc.operators.devices import checked_device
 from binperc.solvers.advice import warn_of_the_scale
+from binperc.solvers.message_passing.choice import needs_remedies
 from binperc.solvers.run import Checked, Clock, Objective, Run, Solver, Stop
 from binperc.solvers.solution import Status
 from binperc.support import checks
@@ -34,6 +36,7 @@ def open_run(
     max_iterations: int | None,
     time_limit: float | None,
     threads: int | None,
+    device: str,
     start: Floats | None = None,
     trace: bool = False,
     progress: Progress | None = None,
@@ -43,11 +46,17 @@ def open_run(
     budget = checks.integer("max_iterations", solver.usual_budget() if max_iterations is None else max_iterations)
     seed, trace = checks.integer("seed", seed), checks.flag("trace", trace)
     clock = Clock(math.inf if time_limit is None else checks.real("time_limit", time_limit, low=0))
-    with operator_of(instance, threads, clock.check) as operator:
+    with operator_of(instance, threads, solver.device_for(device), clock.check) as operator:
         warn_of_the_scale(instance, operator.properties, stacklevel=5)
-        yield Run(
+        run = Run(
             instance, operator, objective, clock, seed=seed, budget=budget, start=start, trace=trace, progress=progress
         )
+        if checked_device(device) == "gpu" and instance.p and needs_remedies(run, solver.message_precision):
+            raise UnsupportedError(
+                "these patterns are uneven or correlated, and need iterations in float, which only the CPU runs: "
+                "use the device 'auto', or force a solver's precision 'int8'"
+            )
+        yield run
 
 
 def checked_start(start: object, n: int) -> Floats:
@@ -86,6 +95,7 @@ def search(run: Run, solver: Solver) -> tuple[Verdict, dict[str, Any]]:
         "iterations": run.iterations,
         "seconds": run.clock.seconds,
         "precision": run.precision,
+        "device": "cpu" if run.precision == "float" else run.operator.device,
         "measures": run.measures | solver.measures(run),
         "trace": _trace_table(run),
     }

@@ -56,6 +56,7 @@ class SearchResult(ABC):
     iterations: int
     seconds: float
     precision: str | None  # "int8" or "float": the kernel that message passing used, if it ran
+    device: str  # "cpu" or "gpu": the one that read the matrix
     measures: dict[str, float]  # what else the solver can tell
     trace: "pd.DataFrame | None"
 
@@ -114,6 +115,7 @@ class Solution(SearchResult):
 
 def effort_of(result: SearchResult) -> str:
     path = f" in {result.precision}" if result.precision else ""
+    path += " on the GPU" if result.device == "gpu" else ""
     return f"{counted(result.iterations, 'iteration')}{path}, {result.seconds:.2f} s"
 
 

@@ -24,6 +24,7 @@ def solve(
     max_iterations: int | None = None,
     time_limit: float | None = None,
     threads: int | None = None,
+    device: str = "auto",
     start: ArrayLike | None = None,
     trace: bool = False,
     progress: Progress | None = None,
@@ -38,10 +39,11 @@ def solve(
             By default it is "teacher" for an instance that was drawn with noise, and else "satisfy".
         solver: by default, the one that reaches furthest without tuning. A function
             `solver(instance, *, seed, max_iterations)` that returns weights will do too.
-        seed: on one machine and release a seed gives one run, whatever `threads` is.
+        seed: on one machine and release a seed gives one run, whatever `threads` and `device` are.
         max_iterations: the whole budget; by default the solver chooses it.
         time_limit: seconds. The last weights are still verified after it.
         threads: the most to use; by default all cores, where the instance is large enough to gain.
+        device: "cpu", "gpu", or "auto", which takes a GPU for a large instance if there is one.
         start: weights, or magnetizations from −1 to 1, to begin from.
         trace: keep a table with a row for each iteration.
         progress: called with (iterations done, most iterations) after each.
@@ -63,6 +65,7 @@ def solve(
         max_iterations=max_iterations,
         time_limit=time_limit,
         threads=threads,
+        device=device,
         start=None if start is None else checked_start(start, instance.n),
         trace=trace,
         progress=progress,

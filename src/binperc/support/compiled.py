@@ -33,6 +33,7 @@ _Function = Callable[_Arguments, _Result]
 _SECONDS_KEPT = 30 * 24 * 3600  # unused; compiling again after a month costs only seconds
 _SETTINGS = ("CPU_NAME", "CPU_FEATURES", "ENABLE_AVX", "BOUNDSCHECK", "OPT")  # those of Numba's that change the code
 _ONE_AT_A_TIME = threading.RLock()  # Numba has one setting for the folder
+_REORDERING = {"reassoc", "contract", "nsz"}
 _SECONDS_OF_EACH: list[float] = []
 
 
@@ -43,7 +44,15 @@ def compiled(function: _Function[_Arguments, _Result]) -> _Function[_Arguments, 
 
 def compiled_sums(function: _Function[_Arguments, _Result]) -> _Function[_Arguments, _Result]:
     """As `compiled`, but floating-point sums may be reordered, which lets them use vector instructions."""
-    return _compiled(function, fastmath={"reassoc", "contract", "nsz"})
+    return _compiled(function, fastmath=_REORDERING)
+
+
+def compiled_step(function: _Function[_Arguments, _Result], *, sums: bool = True) -> _Function[_Arguments, _Result]:
+    """As `compiled_sums` or `compiled`, for what every iteration calls: its arguments' types must never change.
+
+    It saves the microseconds that it takes to tell them.
+    """
+    return _compiled(function, fastmath=sums and _REORDERING, has_one_type=True)
 
 
 def inlined(function: _Function[_Arguments, _Result]) -> _Function[_Arguments, _Result]:
@@ -56,7 +65,9 @@ def seconds_of_compiling() -> float:
     return sum(_SECONDS_OF_EACH)
 
 
-def _compiled(function: _Function[_Arguments, _Result], fastmath: bool | set[str]) -> _Function[_Arguments, _Result]:
+def _compiled(
+    function: _Function[_Arguments, _Result], fastmath: bool | set[str], has_one_type: bool = False
+) -> _Function[_Arguments, _Result]:
     options = {"nogil": True, "error_model": "numpy", "fastmath": fastmath}
     parameters = inspect.signature(function)
     count = len(parameters.parameters)
@@ -68,7 +79,7 @@ def _compiled(function: _Function[_Arguments, _Result], fastmath: bool | set[str
             bound = parameters.bind(*args, **kwargs)
             bound.apply_defaults()
             args = bound.args
-        if (machine_code := by_kinds.get(kinds := _kinds(args))) is None:
+        if (machine_code := by_kinds.get(kinds := () if has_one_type else _kinds(args))) is None:
             with _ONE_AT_A_TIME, surely_interruptible():  # the compiler's callbacks swallow exceptions
                 if kinds not in by_kinds:
                     began = time.perf_counter()

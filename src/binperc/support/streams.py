@@ -12,16 +12,16 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import ndtri
 
-from binperc.support.arrays import Floats
+from binperc.support.arrays import Floats, Indices
 from binperc.support.compiled import compiled, inlined
 
 GENERATOR_VERSION = 1
 
 Singles = NDArray[np.float32]
 
-_SEGMENT_BITS = 9  # the quantile function is linear on 512 segments of each octave of probability
-_FRACTION_BITS = 23 - _SEGMENT_BITS
-_BINARY_PLACES = 21  # of a normal: it fits float32, and sums of normals are exact in float64
+SEGMENT_BITS = 9  # the quantile function is linear on 512 segments of each octave of probability
+FRACTION_BITS = 23 - SEGMENT_BITS
+BINARY_PLACES = 21  # of a normal: it fits float32, and sums of normals are exact in float64
 
 
 def stream_key(parent: int, purpose: str, number: int) -> int:
@@ -39,18 +39,25 @@ def random_signs(key: int, count: int) -> Floats:
 
 def fill_rows(out: Singles, keys: NDArray[np.uint64], start: int, *, gaussian: bool) -> None:
     """Draw rows `start`, `start` + 1, ... of a matrix of normals or of ±1, each from its key's stream."""
-    _fill_rows(out, keys, start, _segments(), gaussian)
+    _fill_rows(out, keys, start, segments(), gaussian)
+
+
+def fill_columns(
+    out: Singles, keys: NDArray[np.uint64], start: int, n: int, columns: Indices, *, gaussian: bool
+) -> None:
+    """The same for only these of the matrix's n columns."""
+    _fill_columns(out, keys, start, n, columns, segments(), gaussian)
 
 
 def exact_knots() -> Floats:
     """Before rounding: the z with P(Z > z) = u/2³², as u runs from 1 to just past 2³¹ in octaves."""
-    octave, segment = np.divmod(np.arange((31 << _SEGMENT_BITS) + 2), 1 << _SEGMENT_BITS)
-    knots: Floats = -ndtri(np.ldexp(1 + segment / (1 << _SEGMENT_BITS), octave - 32)) * 2.0**_BINARY_PLACES
+    octave, segment = np.divmod(np.arange((31 << SEGMENT_BITS) + 2), 1 << SEGMENT_BITS)
+    knots: Floats = -ndtri(np.ldexp(1 + segment / (1 << SEGMENT_BITS), octave - 32)) * 2.0**BINARY_PLACES
     return knots
 
 
 @cache
-def _segments() -> NDArray[np.int64]:
+def segments() -> NDArray[np.int64]:
     """Each segment's left knot and its rise, packed so that one load fetches both."""
     knots = np.rint(exact_knots()).astype(np.int64)
     return (np.diff(knots) << 32) | knots[:-1]
@@ -85,11 +92,11 @@ def _to_entries(
     for i in range(len(out)):
         out[i] = np.float32(i32((words[i] >> 1) | 1))
     for i in range(len(out)):
-        found[i] = segments[np.uint64((bits[i] >> _FRACTION_BITS) - (127 << _SEGMENT_BITS))]
+        found[i] = segments[np.uint64((bits[i] >> FRACTION_BITS) - (127 << SEGMENT_BITS))]
     for i in range(len(out)):
-        fraction = i32(bits[i] & ((1 << _FRACTION_BITS) - 1))
-        size = i32(i32(found[i]) + (i32(i32(found[i] >> 32) * fraction) >> _FRACTION_BITS))
-        out[i] = np.float32(i32(size * i32(2 * (words[i] & 1) - 1))) * np.float32(2.0**-_BINARY_PLACES)
+        fraction = i32(bits[i] & ((1 << FRACTION_BITS) - 1))
+        size = i32(i32(found[i]) + (i32(i32(found[i] >> 32) * fraction) >> FRACTION_BITS))
+        out[i] = np.float32(i32(size * i32(2 * (words[i] & 1) - 1))) * np.float32(2.0**-BINARY_PLACES)
 
 
 @compiled
@@ -105,3 +112,21 @@ def _fill_rows(out: Singles, keys: NDArray[np.uint64], start: int, segments: NDA
             for i in range((len(piece) + 1) // 2):
                 draws[i] = _splitmix(key, first + i)
             _to_entries(draws.view(np.uint32), segments, gaussian, found, piece)
+
+
+@compiled
+def _fill_columns(
+    out: Singles,
+    keys: NDArray[np.uint64],
+    start: int,
+    n: int,
+    columns: Indices,
+    segments: NDArray[np.int64],
+    gaussian: bool,
+) -> None:
+    words, found = np.empty(len(columns), np.uint32), np.empty(len(columns), np.int64)
+    for row in range(len(out)):
+        key, first = keys[row], (start + row) * ((n + 1) // 2)
+        for i in range(len(columns)):
+            words[i] = _splitmix(key, first + (columns[i] >> 1)) >> np.uint64(32 * (columns[i] & 1))
+        _to_entries(words, segments, gaussian, found, out[row])

@@ -20,6 +20,7 @@ def collide(
     max_iterations: options.MaxIterations = None,
     time_limit: options.TimeLimit = None,
     threads: options.Threads = None,
+    device: options.Device = "auto",
     start: Annotated[Path | None, Option(metavar="PAIR", help="Begin from these.")] = None,
     json: options.Json = False,
 ) -> None:
@@ -50,13 +51,14 @@ def collide(
             max_iterations=max_iterations,
             time_limit=time_limit,
             threads=threads,
+            device=device,
             start=None if start is None else load_pair(start, instance.n),
             progress=bar("iterations"),
         )
     if out is not None:
         save_pair(pair.first, pair.second, out)
     if json:
-        found = "solved", "overlap", "violations", "iterations", "status", "explanation", "conflict"
+        found = "solved", "overlap", "violations", "iterations", "status", "explanation", "conflict", "device"
         about = {"activation": str(instance.activation), "n": instance.n, "p": instance.p}
         print_json({name: getattr(pair, name) for name in (*found, "precision", "seconds", "timed_out")} | about)
     else:

@@ -20,6 +20,7 @@ def sample(
     max_iterations: Annotated[int | None, Option(help="The budget for each new solution.")] = None,
     time_limit: Annotated[float | None, Option(help="Seconds for the whole sample.")] = None,
     threads: options.Threads = None,
+    device: options.Device = "auto",
     json: options.Json = False,
 ) -> None:
     """Find many different solutions. The sample is not uniform: it favours wide regions.
@@ -52,6 +53,7 @@ def sample(
             max_iterations=max_iterations,
             time_limit=time_limit,
             threads=threads,
+            device=device,
             progress=bar("solutions"),
         )
     paths = paths[: len(found)]

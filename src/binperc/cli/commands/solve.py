@@ -25,6 +25,7 @@ def solve(
     max_iterations: options.MaxIterations = None,
     time_limit: options.TimeLimit = None,
     threads: options.Threads = None,
+    device: options.Device = "auto",
     start: Annotated[Path | None, Option(metavar="WEIGHTS", help="Begin from these.")] = None,
     json: options.Json = False,
 ) -> None:
@@ -59,6 +60,7 @@ def solve(
             max_iterations=max_iterations,
             time_limit=time_limit,
             threads=threads,
+            device=device,
             start=None if start is None else load_weights(start, n=instance.n),
             progress=bar("iterations"),
         )
@@ -68,7 +70,9 @@ def solve(
     if json:
         names = "solved", "violations", "iterations", "status", "explanation", "conflict", "precision", "seconds"
         about = {"teacher_overlap": overlap, "activation": str(instance.activation), "n": instance.n, "p": instance.p}
-        search_ended = {name: getattr(solution, name) for name in (*names, "objective", "timed_out", "optimal")}
+        search_ended = {
+            name: getattr(solution, name) for name in (*names, "device", "objective", "timed_out", "optimal")
+        }
         noises = {"noise": solution.noise, "field_noise": solution.field_noise}
         learned = {name: None if math.isnan(size) else size for name, size in noises.items()}
         print_json(search_ended | scores(solution) | learned | about)

@@ -30,6 +30,7 @@ def verify(
     weights: Annotated[Path, Argument(metavar="WEIGHTS", help="Text, .npy, or a general solver's answer.")],
     second: Annotated[Path | None, Argument(metavar="[SECOND]", help="A pair's second weights, if apart.")] = None,
     overlap: Annotated[float | None, Option(help="Check a pair for a collision of at most this overlap.")] = None,
+    device: options.Device = "auto",
     json: options.Json = False,
 ) -> None:
     """Check weights against every pattern, and give their margin and their distance from the allowed fields.
@@ -49,12 +50,12 @@ def verify(
         raise InputError("two files of weights are checked as a collision: give its --overlap")
     instance = load(file)
     if overlap is None:
-        verdict = judge(instance, load_weights(weights, n=instance.n))
+        verdict = judge(instance, load_weights(weights, n=instance.n), device=device)
         details, lines = {}, _about_weights(verdict, instance)
     else:
         n = instance.n
         pair = load_pair(weights, n) if second is None else [load_weights(each, n=n) for each in (weights, second)]
-        verdict = verify_collision(instance, pair[0], pair[1], overlap=overlap)
+        verdict = verify_collision(instance, pair[0], pair[1], overlap=overlap, device=device)
         details = {"overlap": verdict.overlap, "far_enough": verdict.far_enough}
         lines = _about_a_pair(verdict, instance, overlap)
     if json:

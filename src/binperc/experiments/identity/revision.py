@@ -22,9 +22,8 @@ def built_in_revision() -> str:
 
 def source_revision(package: Path) -> str:
     """Of all the code that decides a run: the solvers, and all that they import."""
-    files = [
-        file for folder in ("solvers", "model", "operators", "support") for file in (package / folder).rglob("*.py")
-    ]
+    folders = "solvers", "model", "operators", "support"
+    files = [file for folder in folders for kind in ("*.py", "*.cu") for file in (package / folder).rglob(kind)]
     names = sorted(file.relative_to(package).as_posix() for file in files)
     return _hash("".join(f"{name}\0{(package / name).read_text('utf-8')}\0" for name in names))
 

@@ -1,84 +1,74 @@
-"""The patterns rounded to int8, laid out for the one-pass kernel."""
+"""The patterns rounded to a byte an entry, wherever they are kept."""
 
-import math
-from collections.abc import Callable
+from abc import ABC, abstractmethod
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from binperc.operators.int8.one_pass import one_pass
-from binperc.operators.int8.vector import COLUMN_MULTIPLE, GROUP_ROWS, PAIRS, ZERO, available_backends
-from binperc.operators.passes import Messages, Table
-from binperc.operators.patterns import Patterns
-from binperc.support import checks
-from binperc.support.arrays import Floats, Matrix
-from binperc.support.compiled import compiled, inlined
-from binperc.support.threads import Threads
+from binperc.errors import TooLargeError
+from binperc.operators.passes import Table
+from binperc.support.arrays import Floats, Indices
+from binperc.support.compiled import inlined
 
 _CLIP = 4.0  # standard deviations
 LEVELS = 127
 ROUNDING_VARIANCE = (_CLIP / LEVELS) ** 2 / 12  # of an entry, in units of the entries' mean square
 
 
-class Int8Matrix:
+class Step(NamedTuple):
+    """What `row_answers` reads and writes in one pass."""
+
+    units: Floats  # of each vector's integer sums
+    variances: Floats
+    products: Floats  # A m; the sums are added to it
+    messages: Floats  # as `Rows.tabulate` gives them
+
+
+class Int8Matrix(ABC):
     """`scale` is the entries' root mean square, and `unit` the size of one step."""
 
-    def __init__(self, patterns: Patterns, scale: float, threads: Threads, check_time: Callable[[], None]) -> None:
-        self.shape, self.scale, self.unit = patterns.shape, scale, scale * _CLIP / LEVELS
-        self.padded_columns = -(-self.shape[1] // COLUMN_MULTIPLE) * COLUMN_MULTIPLE
-        self._threads, self._shares = threads, threads.shares(*self.shape)
-        self._backend, self._backwards = available_backends()[0], False
-        # [group, pair, column, row of the pair]; the padding is always multiplied by 0
-        layout = -(-self.shape[0] // GROUP_ROWS), PAIRS, self.padded_columns, 2
-        checks.fits_in_memory("the solver's int8 copy of the patterns", math.prod(layout))
-        self._groups = aligned_zeros(math.prod(layout)).reshape(layout)
-        pairs = self._groups.reshape(-1, *layout[2:])
+    def __init__(self, shape: tuple[int, int], scale: float) -> None:
+        self.shape, self.scale, self.unit = shape, scale, scale * _CLIP / LEVELS
 
-        def convert(rows: slice) -> None:
-            check_time()
-            patterns.visit(
-                rows, lambda some, values: _round(values, values.dtype.type(1 / self.unit), pairs[some.start // 2 :])
-            )
+    def new_vectors(self, count: int) -> NDArray[np.int16]:
+        """Zeros, to be filled for `walk` with values that would fit int8. There may be spare columns."""
+        return np.zeros((count, self.shape[1]), np.int16)
 
-        threads.map(convert, self._shares)
+    @abstractmethod
+    def walk(self, vectors: NDArray[np.int16], table: Table, step: Step) -> NDArray[np.int64]:
+        """Multiply each row by the vectors, let `row_answers` find its factors, and sum factor × row.
 
-    def walk(self, vectors: NDArray[np.int16], units: Floats, table: Table, messages: Messages) -> NDArray[np.int64]:
-        """`one_pass` over all rows."""
-        walk = one_pass(self._backend, table.slopes, len(vectors))
-        self._backwards = backwards = not self._backwards  # to begin with the rows that are still in the cache
+        The sums have as many columns as the vectors.
+        """
 
-        def some_rows(rows: slice) -> "NDArray[np.int64]":
-            groups = self._groups[rows.start // GROUP_ROWS : -(-rows.stop // GROUP_ROWS)]
-            return walk(groups, rows.start, backwards, vectors, units, table.inputs, table.largest, messages)
+    @abstractmethod
+    def copy_of(self, columns: Indices) -> "Int8Matrix": ...
 
-        first, *others = self._threads.map(some_rows, self._shares[::-1] if backwards else self._shares)
-        return sum(others, first)[:, : self.shape[1]]
+    def part(self, columns: Indices) -> "Int8Matrix":
+        """Some columns. Without room for a copy it reads on in this matrix, which gives the same integers."""
+        try:
+            return self.copy_of(columns)
+        except TooLargeError:
+            return _Masked(self, columns)
 
 
-def magnetization_levels(n: int) -> int:
-    """The steps to which the largest m is rounded, so that a row's sum fits int32."""
-    return min(LEVELS, (2**31 - 1) // (LEVELS * n))
+class _Masked(Int8Matrix):
+    def __init__(self, whole: Int8Matrix, columns: Indices) -> None:
+        super().__init__((whole.shape[0], len(columns)), whole.scale)
+        self._whole, self._columns = whole, columns
 
+    def walk(self, vectors: NDArray[np.int16], table: Table, step: Step) -> NDArray[np.int64]:
+        spread = self._whole.new_vectors(len(vectors))
+        spread[:, self._columns] = vectors
+        return self._whole.walk(spread, table, step).take(self._columns, axis=1)
 
-def aligned_zeros(size: int) -> NDArray[np.uint8]:
-    """Bytes that start on a cache line: vector loads are slower across two."""
-    memory = np.zeros(size + 64, np.uint8)
-    start = -memory.ctypes.data % 64
-    return memory[start : start + size]
-
-
-@compiled
-def _round(values: Matrix, steps_per_unit: np.float32, pairs: NDArray[np.uint8]) -> None:
-    last = len(values) - 1
-    for row in range(0, len(values), 4):  # memory delivers four rows at once faster than two; the last one pads
-        a, b, c, d = values[row], values[min(row + 1, last)], values[min(row + 2, last)], values[min(row + 3, last)]
-        upper, lower = pairs[row // 2].reshape(-1).view(np.uint16), pairs[row // 2 + 1].reshape(-1).view(np.uint16)
-        for i in range(len(a)):
-            upper[i] = _byte(a[i] * steps_per_unit) | _byte(b[i] * steps_per_unit) << 8
-            lower[i] = _byte(c[i] * steps_per_unit) | _byte(d[i] * steps_per_unit) << 8
+    def copy_of(self, columns: Indices) -> Int8Matrix:
+        return self._whole.copy_of(self._columns[columns])
 
 
 @inlined
-def _byte(steps: float) -> np.int32:
+def rounded(steps: float) -> np.int32:
+    """An entry, given in steps."""
     levels = np.float32(LEVELS)
-    return np.int32(ZERO + np.int32(np.rint(min(max(np.float32(steps), -levels), levels))))
+    return np.int32(np.rint(min(max(np.float32(steps), -levels), levels)))

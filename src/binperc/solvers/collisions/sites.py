@@ -10,7 +10,7 @@ import numpy as np
 
 from binperc.model.alphabet import Decision
 from binperc.solvers.message_passing.iteration import Cavity
-from binperc.solvers.message_passing.sites import LEAST_SLOPE
+from binperc.solvers.message_passing.sites import LARGEST_FIELD, LEAST_SLOPE
 from binperc.support.arrays import Floats, signs
 from binperc.support.compiled import compiled_sums, inlined
 
@@ -48,14 +48,16 @@ class PairSites:
         on_each = (from_each_vector(fields)[:2] - (fields[2] + potential) * pair[::-1]) / 2
         return Decision(pair, np.maximum(pair * on_each, 0))
 
-    def believe(self, fields: Floats) -> "PairBeliefs":
+    def believe(self, fields: Floats, previous: Floats, reinforcement: float | Floats) -> "PairBeliefs":
+        fields = fields + reinforcement * previous
         sizes = np.abs(fields[:2])
         tails = np.exp(-2 * np.minimum(sizes, _CERTAIN))
         gains = fields[2] + sizes[1] - sizes[0]
         odds = np.exp((gains + self._potential).clip(-_CERTAIN, _CERTAIN))
         step = _potential_step(odds, tails, self._share)
         self._potential += step
-        return PairBeliefs(*_moments(fields, tails, odds * math.exp(step)), self._share)
+        moments = _moments(fields, tails, odds * math.exp(step))
+        return PairBeliefs(fields.clip(-LARGEST_FIELD, LARGEST_FIELD), previous, *moments, self._share)
 
 
 @compiled_sums
@@ -97,21 +99,22 @@ def _moments(fields: Floats, tails: Floats, odds: Floats) -> tuple[Floats, Float
 class PairBeliefs:
     """V = V_a + V_b, the mean variances of s and t. Each has its own ρ: with one, V_a collapses early."""
 
-    def __init__(self, moments: Floats, site_variances: Floats, share: float) -> None:
+    def __init__(self, fields: Floats, previous: Floats, moments: Floats, site_variances: Floats, share: float) -> None:
+        self.fields, self._previous = fields, previous
         self.means = self.magnetizations = moments[:2]
         self.squares = np.stack([1 - moments[2], moments[2]])
         self._site_variances, self._share = site_variances, share
         self._variances = site_variances.sum(axis=1) / moments.shape[1]
         self.variance = float(self._variances.sum())
 
-    def correction(self, previous_fields: Floats, target: float, tolerance: float) -> Floats | None:
+    def correction(self, target: float, tolerance: float) -> Floats | None:
         for_t = min(_FIRST_SHARE * self._share, target / 2)
         targets = np.array([target - for_t, for_t])
         excess = self._variances - targets
         if (np.abs(excess) < tolerance * targets).all():
             return None
-        slopes = np.einsum("ki,ki,ki->k", self.magnetizations, self._site_variances, previous_fields[:2])
-        slopes *= 2 / previous_fields.shape[1]
+        slopes = np.einsum("ki,ki,ki->k", self.magnetizations, self._site_variances, self._previous[:2])
+        slopes *= 2 / self._previous.shape[1]
         for_h_s, for_h_t = excess / np.maximum(slopes, LEAST_SLOPE)
         return np.array([[for_h_s], [for_h_t], [for_h_t]])
 

@@ -45,6 +45,7 @@ def sample_solutions(
     max_iterations: int | None = None,
     time_limit: float | None = None,
     threads: int | None = None,
+    device: str = "auto",
     progress: Progress | None = None,
 ) -> Floats:
     """`count` different solutions, a row each, all verified. If it finds fewer, it warns and returns those.
@@ -68,7 +69,14 @@ def sample_solutions(
     checks.fits_in_memory(f"{count:,} solutions", _BYTES_A_WEIGHT * count * instance.n, "lower count")
     found: list[Floats] = []
     with open_run(
-        instance, Satisfy(), Cooling(), seed=seed, max_iterations=max_iterations, time_limit=time_limit, threads=threads
+        instance,
+        Satisfy(),
+        Cooling(),
+        seed=seed,
+        max_iterations=max_iterations,
+        time_limit=time_limit,
+        threads=threads,
+        device=device,
     ) as whole:
         sampler = _Sampler(whole)
         try:

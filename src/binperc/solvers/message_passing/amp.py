@@ -6,7 +6,7 @@ from collections.abc import Callable
 import numpy as np
 
 from binperc.solvers.message_passing.aim import PLAIN, Aim
-from binperc.solvers.message_passing.iteration import LARGEST_FIELD, Iteration
+from binperc.solvers.message_passing.iteration import Iteration
 from binperc.solvers.message_passing.sites import OneVector
 from binperc.solvers.run import Run, Stop
 from binperc.solvers.solution import Status
@@ -45,22 +45,21 @@ def pass_messages(
     next_aim: Callable[[], Aim] | None = None,
 ) -> Status:
     """Benedetti et al. 2025, eq. 156 and 157, corrected. It returns CONVERGED, at rate 0 only, or MAX_ITERATIONS."""
-    h, run.precision = starting_fields(run) if fields is None else fields, iteration.precision
+    h, run.precision = starting_fields(run) if fields is None else fields, iteration.passes.precision
     sites = OneVector(run.alphabet)
-    beliefs = sites.believe(h)
+    beliefs = sites.believe(h, h, 0.0)
     for t in range(1, iterations + 1):
         run.clock.check()
-        h = sites.fields(iteration.step(beliefs.means, beliefs.squares, aim)) + rate * t * h
-        largest = float(np.abs(h).max())
-        if not math.isfinite(largest):
+        previous, cavity = beliefs.magnetizations, sites.fields(iteration.step(beliefs.means, beliefs.squares, aim))
+        beliefs = sites.believe(cavity, beliefs.fields, rate * t)
+        if not math.isfinite(beliefs.variance):
             raise Stop(Status.DIVERGED)
         if next_aim is not None:
             aim = next_aim()
-        if largest > LARGEST_FIELD:
-            h = h.clip(-LARGEST_FIELD, LARGEST_FIELD)
-        elif largest < _FAINTEST and rate > 0:
+        h = beliefs.fields
+        if (largest := float(np.abs(h).max())) < _FAINTEST and rate > 0:
             h = _FAINTEST * (h / largest if largest else run.random.normal(size=h.shape))
-        previous, beliefs = beliefs.magnetizations, sites.believe(h)
+            beliefs = sites.believe(h, h, 0.0)
         m, weights = beliefs.magnetizations, sites.decide(h).weights
         run.count_iteration(m, rate * t)
         if t % _CHECK_EVERY == 0 or (t % _CHECK_EVERY_WHEN_FROZEN == 0 and beliefs.variance < _FROZEN):

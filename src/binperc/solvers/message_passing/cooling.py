@@ -1,13 +1,14 @@
 """The default solver's schedule: message passing whose reinforcement ρ makes the mean variance V follow a set path."""
 
 import math
-from typing import NamedTuple
+from typing import Any
 
 import numpy as np
 
 from binperc.solvers.message_passing.aim import Aim
-from binperc.solvers.message_passing.iteration import LARGEST_FIELD, Iteration
+from binperc.solvers.message_passing.iteration import Iteration
 from binperc.solvers.message_passing.sites import Beliefs, Sites
+from binperc.solvers.message_passing.undecided import FULL_AT_THE_END, Undecided
 from binperc.solvers.run import Run, Stop
 from binperc.solvers.solution import Status
 from binperc.support.arrays import Floats
@@ -29,46 +30,75 @@ _LARGEST_CORRECTION = 0.3  # V is far from linear in ρ
 _LARGEST_REINFORCEMENT = 2.0  # and the least is 0: a negative ρ does harm
 
 
-class _State(NamedTuple):
-    fields: Floats  # h
-    beliefs: Beliefs
-    reinforcement: float | Floats  # the ρ that gave h; if h has several rows, each has its own
+# A half-line's messages take V below its path by themselves. Once they have settled there, the path is skipped.
+_AHEAD, _SETTLED, _IDLE_ITERATIONS = 0.9, 1.0, 4  # V over its target; V's relative change; in a row
 
 
 def cool(run: Run, iteration: Iteration, sites: Sites, fields: Floats, length: int, aim: Aim) -> Floats:
-    """Take V down a nearly geometric path in `length` iterations, whatever the aim. Returns the last h."""
-    run.precision = iteration.precision
+    """Take V down a nearly geometric path in at most `length` iterations, whatever the aim. Returns the last h."""
+    run.precision = iteration.passes.precision
     iteration.reset()
-    state = _State(fields, sites.believe(fields), reinforcement=1.0)
+    beliefs, reinforcement = sites.believe(fields, fields, 0.0), 1.0
     last = min(_UNDECIDED_AT_THE_END / run.instance.n, _LARGEST_LAST_VARIANCE)
-    first = max(min(state.beliefs.variance, _FIRST_VARIANCE), last)
+    path = _Path(max(min(beliefs.variance, _FIRST_VARIANCE), last), last, length)
     early_aim = aim._replace(caution=min(aim.caution, _EARLY_CAUTION))
     may_end_early = run.objective.ends_when_solved and run.objective.vectors == 1
-    for t in range(1, length + 1):
+    weights = Undecided(iteration.passes, sites, beliefs, length)
+    while path.left:
         run.clock.check()
-        target = first * (last / first) ** ((t / length) ** _LINGERING)
-        means, squares = state.beliefs.means, state.beliefs.squares
-        cavity = sites.fields(iteration.step(means, squares, early_aim if target > _EARLY_VARIANCE else aim))
-        if not math.isfinite(cavity.sum()):
+        target = path.advance()
+        cavity = iteration.step(beliefs.means, beliefs.squares, early_aim if target > _EARLY_VARIANCE else aim)
+        cavity_fields, own_target = sites.fields(cavity), target / weights.share
+        beliefs, reinforcement = _reinforce(sites, cavity_fields, beliefs.fields, reinforcement, own_target)
+        if not math.isfinite(variance := beliefs.variance * weights.share):
             raise Stop(Status.DIVERGED)
-        state = _reinforce(cavity, state, target, sites)
-        run.count_iteration(state.beliefs.magnetizations, state.reinforcement)
-        if state.beliefs.variance < max(_WORTH_TESTING, _NEAR_THE_END * last) and may_end_early:
-            run.offer(sites.decide(state.fields).weights)
-    return state.fields
+        run.count_iteration(weights.magnetizations(beliefs), reinforcement)
+        run.skip(path.catch_up(variance))
+        if variance < max(_WORTH_TESTING, _NEAR_THE_END * last) and may_end_early:
+            run.offer(sites.decide(weights.fields(beliefs)).weights)
+        beliefs = weights.revise(beliefs, path.left)
+    return beliefs.fields
 
 
-def _reinforce(cavity: Floats, previous: _State, target: float, sites: Sites) -> _State:
-    """h = cavity + ρ·h_previous, with ρ corrected so that V comes near its target."""
-    reinforcement = previous.reinforcement
+class _Path:
+    def __init__(self, first: float, last: float, length: int) -> None:
+        self._first, self._fall, self._length, self.left = first, math.log(last / first), length, length
+        self._target, self._variance, self._idle = first, first, 0
+
+    def advance(self) -> float:
+        """The next target for V."""
+        self.left -= 1
+        self._target = self._first * math.exp(self._fall * (1 - self.left / self._length) ** _LINGERING)
+        return self._target
+
+    def catch_up(self, variance: float) -> int:
+        """With a V that has settled ahead of it. Returns the number of iterations skipped."""
+        is_idle = (
+            variance < _AHEAD * self._target and abs(variance - self._variance) < variance * _SETTLED / self._length
+        )
+        self._variance, self._idle = variance, self._idle + 1 if is_idle else 0
+        if self._idle < min(_IDLE_ITERATIONS, self._length / 30) or self._fall == 0:
+            return 0
+        goal = max(variance / _AHEAD, _EARLY_VARIANCE if self._target > _EARLY_VARIANCE else 0.0)  # V moves there
+        done = max(math.log(goal / self._first) / self._fall, 0.0) ** (1 / _LINGERING)
+        skipped = max(self.left - max(math.ceil(self._length * (1 - done)), FULL_AT_THE_END + 1), 0)
+        self.left, self._idle = self.left - skipped, 0
+        return skipped
+
+
+def _reinforce(
+    sites: Sites, cavity: Floats, previous: Floats, reinforcement: Any, target: float
+) -> tuple[Beliefs, Any]:
+    """h = cavity + ρ·h_previous, with the last ρ corrected so that V comes near its target."""
     for corrections in range(_CORRECTIONS + 1):
-        h = cavity + reinforcement * previous.fields
-        beliefs = sites.believe(h)
-        if corrections == _CORRECTIONS or (step := beliefs.correction(previous.fields, target, _ON_THE_PATH)) is None:
+        beliefs = sites.believe(cavity, previous, reinforcement)
+        if corrections == _CORRECTIONS or (step := beliefs.correction(target, _ON_THE_PATH)) is None:
             break
         step = _within(step, -_LARGEST_CORRECTION, _LARGEST_CORRECTION)
-        reinforcement = _within(reinforcement + step, 0.0, _LARGEST_REINFORCEMENT)
-    return _State(h.clip(-LARGEST_FIELD, LARGEST_FIELD), beliefs, reinforcement)
+        tried, reinforcement = reinforcement, _within(reinforcement + step, 0.0, _LARGEST_REINFORCEMENT)
+        if isinstance(reinforcement, float) and reinforcement == tried:
+            break
+    return beliefs, reinforcement
 
 
 def _within(value: float | Floats, low: float, high: float) -> float | Floats:

@@ -12,11 +12,9 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from binperc.model.instance import Instance
-from binperc.operators.passes import Messages, Passes, Table
+from binperc.operators.passes import Passes, Table
 from binperc.solvers.message_passing.aim import PLAIN, Aim
 from binperc.support.arrays import Floats
-
-LARGEST_FIELD = 1e6  # reinforcement would take h to infinity
 
 
 class RowRule(Protocol):
@@ -47,23 +45,27 @@ class Iteration:
     def __init__(
         self, instance: Instance, passes: Passes, rule: RowRule, damping: float = 0.0, field_damping: float = 0.0
     ) -> None:
-        self.precision, self._passes, self._rule, self._aim = passes.precision, passes, rule, PLAIN
+        self.passes, self._rule, self._aim = passes, rule, PLAIN
         self._damping, self._field_damping = damping, field_damping
-        self._offsets, self.omega, self.variances, self._g, self._g_slope = np.zeros((5, rule.vectors, instance.p))
-        if instance.offsets is not None:
-            self._offsets[0] = instance.offsets  # any further vector is a difference of two
+        self._messages = np.zeros((4, rule.vectors, instance.p))
+        self._offsets, self.omega, self._g, self._g_slope = self._messages
+        self._own_offsets = 0.0 if instance.offsets is None else instance.offsets
+        self._offsets[0] = self._own_offsets  # any further vector is a difference of two
+        self.variances = np.zeros((rule.vectors, 1))
         self._means, self._fields = np.zeros((2, rule.vectors, instance.n))
         self.kept = 0.0  # the damping, once there is a last g
 
     def reset(self) -> None:
         """Forget the messages, to begin again."""
-        self._g, self._fields, self.kept = np.zeros_like(self._g), np.zeros_like(self._fields), 0.0
-        self._passes.reset()
+        self._g[:], self._fields, self.kept = 0.0, np.zeros_like(self._fields), 0.0
+        self.passes.reset()
 
     def step(self, means: Floats, squares: Floats, aim: Aim = PLAIN) -> Cavity:
         """For weights with these means and mean squares, and with the aim's channel and sets."""
+        if aim.intercept != self._aim.intercept:
+            self._offsets[0] = self._own_offsets - aim.intercept
         self._aim = aim
-        from_the_rows, stiffness = self._passes.pass_through(means, squares, self)
+        from_the_rows, stiffness = self.passes.pass_through(means, squares, self)
         stiffness = np.maximum(stiffness, aim.channel.least_stiffness)
         self._means = _damped(means, self._means, self.kept)  # as g is, so that Λm still cancels its echo
         self._fields = _damped(stiffness * self._means + from_the_rows, self._fields, self._field_damping)
@@ -73,19 +75,15 @@ class Iteration:
     # The rows' side, which the passes call.
 
     def answer(self, products: Floats, variances: Floats) -> tuple[Floats, Floats]:
-        self.omega, self.variances = products - self._shifts(variances), variances
+        self.omega[:], self.variances = products - (variances * self._g + self._offsets), variances
         g, g_slope = self._rule.slopes(self.omega, variances, self._aim)
-        self._g, self._g_slope = _damped(g, self._g, self.kept), _damped(g_slope, self._g_slope, self.kept)
+        self._g[:], self._g_slope[:] = _damped(g, self._g, self.kept), _damped(g_slope, self._g_slope, self.kept)
         return self._g, self._g_slope
 
-    def tabulate(self, variances: Floats) -> tuple[Table, Messages]:
+    def tabulate(self, variances: Floats) -> tuple[Table, Floats]:
         assert not self._damping, "a table's g goes back to the weights at once"
         self.variances = variances
-        messages = Messages(self._shifts(variances), self.omega, self._g, self._g_slope)
-        return self._rule.table(variances, self._aim), messages
-
-    def _shifts(self, variances: Floats) -> Floats:
-        return variances * self._g + self._offsets - self._aim.intercept
+        return self._rule.table(variances, self._aim), self._messages
 
 
 def _damped(new: Floats, old: Floats, kept: float) -> Floats:

@@ -13,6 +13,7 @@ from binperc.operators.passes import Table
 from binperc.operators.properties import MatrixProperties
 from binperc.solvers.message_passing.aim import Aim
 from binperc.support.arrays import Floats, Indices
+from binperc.support.compiled import compiled_step
 
 FIELD_REACH = 7.0  # standard deviations of a field that a table covers
 _VARIANCES_PER_E_FOLD = 8  # tables between these are off by 0.3% at most, far less than V varies between rows
@@ -73,8 +74,17 @@ def slope_grid(activation: Activation, aim: Aim, variance: float, reach: float) 
     lower, upper, span, is_periodic = _neighbours(activation, aim, step, reach)
     share = (variance - lower.variance) / (upper.variance - lower.variance)
     largest = lower.largest ** (1 - share) * upper.largest**share
-    values = (largest * (1 - share)) * lower.shape + (largest * share) * upper.shape
+    values = _mixed(largest * (1 - share), lower.shape, largest * share, upper.shape)
     return SlopeGrid(values, -span / 2, (values.shape[1] - 1) / span, is_periodic, largest)
+
+
+@compiled_step
+def _mixed(a: float, x: Floats, b: float, y: Floats) -> Floats:
+    out = np.empty_like(x)
+    for label in range(2):
+        for i in range(x.shape[1]):
+            out[label, i] = a * x[label, i] + b * y[label, i]
+    return out
 
 
 @lru_cache(maxsize=512)

@@ -70,6 +70,6 @@ def _repair(run: Run, decision: Decision, flips: int) -> float:
 
 
 def _reheated(run: Run, fields: Floats) -> Floats:
-    while OneVector(run.alphabet).believe(fields).variance < _REHEATED_VARIANCE:
+    while OneVector(run.alphabet).believe(fields, fields, 0.0).variance < _REHEATED_VARIANCE:
         fields = _SOFTENING * fields
     return fields

@@ -112,7 +112,7 @@ class _Attempts:
         iteration.reset()
         learn = partial(pass_messages, run, iteration, next_aim=learner.next_aim)
         try:
-            status = learn(0.0, length, aim=learner.aim, settled=_SETTLED[iteration.precision])
+            status = learn(0.0, length, aim=learner.aim, settled=_SETTLED[iteration.passes.precision])
         finally:
             if (m := run.magnetizations) is not None and (guess := learner.best_guess()) is not None:
                 self._made.append(_Attempt(status, run.alphabet.nearest(m), m, guess))
