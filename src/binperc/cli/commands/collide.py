@@ -3,15 +3,15 @@ from typing import Annotated
 
 from typer import Exit, Option
 
-from binperc.cli import options
+from binperc.cli import options, reading
 from binperc.cli.output import print_json, print_saved, progress_bars
 
 _SOLVER_HELP = "cooling (the default), with settings as in cooling:precision=float; or your own attack as module:name."
 
 
-@options.reads_instances
+@reading.reads_instances
 def collide(
-    load: options.Loader,
+    load: reading.Loader,
     file: options.File,
     overlap: Annotated[float, Option(help="The most that the pair's overlap may be, from 0 to below 1.")],
     out: Annotated[Path | None, Option(metavar="PAIR", help="Save the pair: text in two columns, or .npy.")] = None,

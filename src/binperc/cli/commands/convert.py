@@ -3,16 +3,16 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from binperc.cli import options
+from binperc.cli import options, reading
 from binperc.cli.output import print_json, print_saved
 from binperc.errors import InputError
 
 _STORES = (".db", ".sqlite", ".sqlite3")
 
 
-@options.reads_instances
+@reading.reads_instances
 def convert(
-    load: options.Loader,
+    load: reading.Loader,
     files: Annotated[list[Path], Argument(metavar="SOURCE... TARGET", help="The target's ending sets its format.")],
     digits: Annotated[int, Option(help="Of the coefficients in .opb, .lp and .mps.")] = 5,
     json: options.Json = False,

@@ -3,13 +3,13 @@ from typing import Annotated, Any
 
 from typer import Option
 
-from binperc.cli import options
+from binperc.cli import options, reading
 from binperc.cli.output import print_frame, print_json, print_saved, progress_bars
 
 
-@options.reads_instances
+@reading.reads_instances
 def count(
-    load: options.Loader,
+    load: reading.Loader,
     file: options.File,
     out: Annotated[Path | None, Option("--list", metavar="FILE", help="Save the solutions, one a row.")] = None,
     limit: Annotated[int | None, Option(help="List at most this many.")] = None,

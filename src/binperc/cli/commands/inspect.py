@@ -3,7 +3,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
-from binperc.cli import options
+from binperc.cli import options, reading
 from binperc.cli.commands.verify import scores
 from binperc.cli.output import print_frame, print_json, print_saved, progress_bars, records
 
@@ -22,9 +22,9 @@ _HEADINGS = {
 }
 
 
-@options.reads_instances
+@reading.reads_instances
 def inspect(
-    load: options.Loader,
+    load: reading.Loader,
     file: options.File,
     weights: Annotated[Path, Argument(metavar="WEIGHTS", help="Text, .npy, or a general solver's answer.")],
     distance: Annotated[str | None, Option(metavar="LIST", help=_DISTANCE_HELP)] = None,

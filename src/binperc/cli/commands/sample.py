@@ -3,16 +3,16 @@ from typing import Annotated
 
 from typer import Exit, Option
 
-from binperc.cli import options
+from binperc.cli import options, reading
 from binperc.cli.output import print_json, print_saved, progress_bars
 
 _OUT_HELP = "Save each solution under this name with its number: w.txt gives w-1.txt, w-2.txt, and so on. Or .npy."
 _MOST_FILES = 10_000  # their overlaps, pair by pair, then take 0.4 GB
 
 
-@options.reads_instances
+@reading.reads_instances
 def sample(
-    load: options.Loader,
+    load: reading.Loader,
     file: options.File,
     count: Annotated[int, Option(help="How many solutions.")] = 20,
     out: Annotated[Path | None, Option(metavar="WEIGHTS", help=_OUT_HELP)] = None,

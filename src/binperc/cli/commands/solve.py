@@ -4,7 +4,7 @@ from typing import Annotated
 
 from typer import Exit, Option
 
-from binperc.cli import options
+from binperc.cli import options, reading
 from binperc.cli.commands.verify import scores
 from binperc.cli.output import print_json, print_saved, progress_bars
 
@@ -14,9 +14,9 @@ _OBJECTIVE_HELP = (
 )
 
 
-@options.reads_instances
+@reading.reads_instances
 def solve(
-    load: options.Loader,
+    load: reading.Loader,
     file: options.File,
     out: Annotated[Path | None, Option(metavar="WEIGHTS", help="Save the weights: text, or .npy.")] = None,
     objective: Annotated[str | None, Option(help=_OBJECTIVE_HELP)] = None,

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Exit, Option
 
-from binperc.cli import options
+from binperc.cli import options, reading
 from binperc.cli.output import print_json
 from binperc.errors import InputError
 
@@ -23,9 +23,9 @@ def scores(result: "Verdict | Solution") -> dict[str, float | None]:
     return {"margin": result.margin if math.isfinite(result.margin) else None, "distance": result.distance}
 
 
-@options.reads_instances
+@reading.reads_instances
 def verify(
-    load: options.Loader,
+    load: reading.Loader,
     file: options.File,
     weights: Annotated[Path, Argument(metavar="WEIGHTS", help="Text, .npy, or a general solver's answer.")],
     second: Annotated[Path | None, Argument(metavar="[SECOND]", help="A pair's second weights, if apart.")] = None,

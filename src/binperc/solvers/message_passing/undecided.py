@@ -1,4 +1,4 @@
-"""Two shortcuts of a long cooling in int8: weights that are decided leave it, and the matrix's rounding is cancelled."""
+"""Two shortcuts of a long cooling in int8: decided weights leave it, and the matrix's rounding is cancelled."""
 
 import numpy as np
 
