@@ -1,7 +1,6 @@
 """The one judge of whether two weight vectors collide: they give every pattern the same label, and lie far apart."""
 
 import bisect
-import copy
 import math
 from dataclasses import dataclass
 
@@ -10,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from binperc.errors import InputError, UnsupportedError
 from binperc.model.activations import Activation, allowed_set
-from binperc.model.instance import Instance, operator_of, require_instance
+from binperc.model.instance import Instance, alphabet_of, operator_of, require_instance, without_secrets
 from binperc.model.verifier import Verdict, margins_from_sums
 from binperc.support import checks
 from binperc.support.arrays import Floats, read_only
@@ -38,7 +37,7 @@ def verify_collision(
     >>> verdict.solved, verdict.overlap
     (True, 0.0)
     """
-    instance = require_instance(instance)
+    alphabet_of(require_instance(instance)).require_binary("a collision")
     overlap = checked_overlap(instance.activation, overlap)
     pair = checked_pair(first, second, instance.n)
     with operator_of(instance, device=device) as operator:
@@ -73,8 +72,8 @@ def allowed_differences(instance: Instance, overlap: float) -> range:
 
 def relabelled(instance: Instance, labels: Floats) -> Instance:
     """The same patterns, not copied, with other labels."""
-    other = copy.copy(instance)
-    other._labels, other._teacher, other._recipe = read_only(labels), None, None
+    other = without_secrets(instance)
+    other._labels = read_only(labels)
     return other
 
 

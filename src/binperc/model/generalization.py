@@ -8,7 +8,7 @@ from scipy.special import ndtr
 
 from binperc.errors import InputError
 from binperc.model.activations import allowed_set
-from binperc.model.instance import Instance
+from binperc.model.instance import Instance, alphabet_of
 from binperc.model.kernel import kernel
 from binperc.support import checks
 
@@ -22,22 +22,25 @@ _LEAST_DEVIATION = 1e-12  # the kernel needs some; this much changes nothing
 def measured_generalization_error(instance: Instance, student: ArrayLike) -> float:
     """The probability that the student and the instance's teacher give a fresh Gaussian pattern different labels.
 
-    `student` is weights ±1, or magnetizations m, for which it takes the vote of independent weights with those means.
-    With q = m·m/N and r = m·teacher/N, the student's field ω has the variance q. It votes +1 where I₊(ω, √(1 − q))
-    exceeds ½, and given ω the teacher's field has the mean ωr/q and the variance 1 − r²/q. For other independent
-    entries, such as ±1, that holds as N → ∞.
+    `student` is weights, or magnetizations m, for which it takes the vote of independent weights with those means.
+    With the teacher's norm Q, q = m·m/N and r = m·teacher/N, the student's field ω has the variance q. It votes +1
+    where I₊(ω, √(Q − q)) exceeds ½, and given ω the teacher's field has the mean ωr/q and the variance Q − r²/q. For
+    other independent entries, such as ±1, that holds as N → ∞.
     """
     if instance.teacher is None:
         raise InputError("a generalization error needs a teacher: use a planted instance")
     m = checks.vector("student", student, instance.n, "column")
-    if np.abs(m).max() > 1:
-        raise InputError("student must be weights ±1, or magnetizations from -1 to 1")
+    alphabet, norm = alphabet_of(instance), float(np.square(instance.teacher).mean())
+    alphabet.require_within("student", m)
     positive, negative = (allowed_set(instance.activation, label) for label in (1, -1))
     size = math.sqrt(np.square(m).mean())
     cosine = float((m * instance.teacher).mean()) / size if size else 0.0
-    doubt, scatter = (max(math.sqrt(max(1 - x * x, 0.0)), _LEAST_DEVIATION) for x in (size, cosine))
+    doubt, scatter = (max(math.sqrt(max(norm - x * x, 0.0)), _LEAST_DEVIATION) for x in (size, cosine))
+    doubt = _LEAST_DEVIATION if np.isin(m, alphabet.levels).all() else doubt
 
-    cells = min(max(_CELLS_PER_FEATURE * 2 * _REACH / positive.narrowest, _FEWEST_CELLS), _MOST_CELLS)
+    cells = min(
+        max(_CELLS_PER_FEATURE * 2 * _REACH * alphabet.largest / positive.narrowest, _FEWEST_CELLS), _MOST_CELLS
+    )
     borders = np.linspace(-_REACH, _REACH, 2 * math.ceil(cells / 2) + 1)
     z = (borders[1:] + borders[:-1]) / 2
     lean = kernel(positive, size * z, doubt).log - kernel(negative, size * z, doubt).log

@@ -12,9 +12,9 @@ from numpy.typing import ArrayLike, NDArray
 
 from binperc.errors import InputError
 from binperc.model import spec
-from binperc.model.activations import Activation
-from binperc.model.alphabet import BINARY, Alphabet
-from binperc.model.ensemble import Recipe
+from binperc.model.activations import Activation, satisfied
+from binperc.model.alphabet import Alphabet, checked_alphabet
+from binperc.model.ensemble import ASK_FOR_A_NORM, Ensemble, Recipe, as_typed, may_vanish
 from binperc.operators.devices import open_operator
 from binperc.operators.moments import moments
 from binperc.operators.operator import Operator
@@ -43,10 +43,13 @@ class Unshared:
 
 
 class Instance:
-    """P constraints on N weights ±1: row μ needs its field h = w·x/√N − offset to have its label.
+    """P constraints on N weights: row μ needs its field h = w·x/√N − offset to have its label.
 
     `patterns` is an array of any real type, a DataFrame or a SciPy sparse matrix. Everything is copied, so your
     arrays are never changed, and later changes to them don't reach the instance.
+
+    The weights are ±1, or else from `alphabet`, a list of up to 16 values. `norm` fixes the mean of w². `prior` tells
+    solvers the share of each value, in sorted order, in the teacher that gave the labels.
 
     >>> import binperc as bp
     >>> instance = bp.Instance(patterns=[[1, 1, 1, 1], [1, 2, 0, 0]], labels=[1, -1], activation="sign")
@@ -59,6 +62,8 @@ class Instance:
     _activation: Activation
     _offsets: Floats | None
     _teacher: Floats | None
+    _alphabet: Alphabet
+    _noises = 0.0, 0.0  # of the labels and of the fields
     _recipe: Recipe | None
 
     def __init__(
@@ -69,19 +74,32 @@ class Instance:
         activation: Activation | str,
         offsets: ArrayLike | None = None,
         teacher: ArrayLike | None = None,
+        alphabet: ArrayLike | None = None,
+        norm: float | None = None,
+        prior: ArrayLike | None = None,
     ) -> None:
-        self._activation = spec.activation(activation)
+        self._activation, self._alphabet = spec.activation(activation), checked_alphabet(alphabet, norm, prior)
         self._patterns = _checked_patterns(patterns)
         self._labels = checks.sign_vector("labels", labels, self.p, "row of patterns")
         self._offsets = None if offsets is None else checks.vector("offsets", offsets, self.p, "row")
-        self._teacher = None if teacher is None else checks.sign_vector("teacher", teacher, self.n, "column")
+        self._teacher = None if teacher is None else self._alphabet.checked("teacher", teacher, self.n, "column")
         self._recipe = None
+        if self._teacher is not None and not self._alphabet.keeps_norm(self._teacher):
+            raise InputError(f"the teacher's norm is {np.square(self._teacher).mean():g}, not {self.norm:g}")
+        if teacher is None and self.p and may_vanish(self._alphabet):
+            at_zero = fields_from_sums(self, np.zeros(self.p), slice(None))
+            if satisfied(self._activation, at_zero, self._labels).all():
+                raise InputError(ASK_FOR_A_NORM)
 
     @classmethod
     def _drawn(cls, patterns: Patterns, labels: Floats, teacher: Floats | None, recipe: Recipe) -> Self:
         self = cls.__new__(cls)
         self._patterns, self._labels, self._activation = patterns, read_only(labels), recipe.ensemble.activation
         self._offsets, self._teacher, self._recipe = None, teacher, recipe
+        return self._of(recipe.ensemble)
+
+    def _of(self, ensemble: Ensemble) -> Self:
+        self._alphabet, self._noises = ensemble.weights, (ensemble.noise, ensemble.field_noise)
         return self
 
     @property
@@ -104,6 +122,21 @@ class Instance:
         return self._activation
 
     @property
+    def alphabet(self) -> tuple[float, ...]:
+        """What a weight may be, in increasing order."""
+        return self._alphabet.values
+
+    @property
+    def norm(self) -> float | None:
+        """The mean of w² that a solution must have, if any."""
+        return self._alphabet.norm
+
+    @property
+    def prior(self) -> tuple[float, ...] | None:
+        """The teacher's share of each value, unless they are even."""
+        return self._alphabet.prior
+
+    @property
     def labels(self) -> Floats:
         return self._labels
 
@@ -119,12 +152,12 @@ class Instance:
     @property
     def noise(self) -> float:
         """The probability with which `random_instance` flipped each of the teacher's labels; else 0."""
-        return 0.0 if self._recipe is None else self._recipe.ensemble.noise
+        return self._noises[0]
 
     @property
     def field_noise(self) -> float:
         """The standard deviation of the Gaussian that `random_instance` added to the teacher's fields; else 0."""
-        return 0.0 if self._recipe is None else self._recipe.ensemble.field_noise
+        return self._noises[1]
 
     @property
     def patterns(self) -> Floats:
@@ -152,8 +185,8 @@ class Instance:
 
     def __repr__(self) -> str:
         planted = ", planted" if self._teacher is not None else ""
-        options = {} if self._recipe is None else self._recipe.ensemble.options
-        shown = "".join(f", {name}={value:g}" for name, value in options.items())
+        options = self._alphabet.options if self._recipe is None else self._recipe.ensemble.options
+        shown = "".join(f", {name}={as_typed(value)}" for name, value in options.items())
         return f"<Instance {self._activation}, n={self.n}, p={self.p}{planted}{shown}>"
 
 
@@ -177,7 +210,7 @@ def patterns_of(instance: Instance) -> Patterns:
 
 
 def alphabet_of(instance: Instance) -> Alphabet:
-    return BINARY
+    return instance._alphabet
 
 
 def recipe_of(instance: Instance) -> Recipe | None:
@@ -186,7 +219,7 @@ def recipe_of(instance: Instance) -> Recipe | None:
 
 def is_noisy(instance: Instance) -> bool:
     """Whether it is known to have been drawn with noise."""
-    return instance._recipe is not None and instance._recipe.ensemble.is_noisy
+    return any(instance._noises)
 
 
 def entries_to_save(instance: Instance) -> Matrix | None:
@@ -199,7 +232,7 @@ def entries_to_save(instance: Instance) -> Matrix | None:
 def without_secrets(instance: Instance) -> Instance:
     """What a solver may see: no teacher, no noise, and no seed from which to draw it."""
     blind = copy.copy(instance)
-    blind._teacher = blind._recipe = None
+    blind._teacher, blind._recipe, blind._noises = None, None, (0.0, 0.0)
     return blind
 
 
@@ -250,4 +283,4 @@ def _checked_patterns(patterns: ArrayLike) -> StoredPatterns:
     if array.dtype.kind in "iu" and largest * columns >= 2**53:
         raise InputError("patterns has integers too large to sum exactly: n × |entry| must be below 2^53")
     most_rounding = 0.0 if array.dtype.kind in "biu" else most_sum_rounding(columns, largest)
-    return StoredPatterns(read_only(matrix), most_rounding, known_moments=measured)
+    return StoredPatterns(read_only(matrix), most_rounding, known_moments=measured, largest_entry=largest)

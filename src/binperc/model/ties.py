@@ -8,11 +8,13 @@ from scipy.special import gammaln
 
 from binperc.model.activations import Activation, Sign, Steps, Symmetric, UFunction, allowed_set
 from binperc.model.allowed import AllowedSet, decimal
+from binperc.model.alphabet import Alphabet
 from binperc.model.verifier import FIELD_ROUNDING
 from binperc.support.arrays import Booleans, Floats
 
 _REACH = 8  # standard deviations of a field; none that is drawn lies beyond
 _COMMON = 0.01  # ties among N rows, on average: fewer touch under 1% of all weights at α = 1
+_SAMPLES, _SAMPLE_ROUNDING = 20_000, 1e-12  # fields; relative to the largest weight
 _NUDGE = 1e-4  # of an edge: too little to move a threshold's third digit, but local search can tell it from a tie
 
 
@@ -41,6 +43,14 @@ def tie_rate(activation: Activation, n: int, labels: str) -> float:
     """The share of rows on which any given weights tie."""
     fields, probabilities = _lattice(n)
     return float(np.mean([probabilities[_ties(allowed, fields)].sum() for allowed in _sets(activation, labels)]))
+
+
+def sampled_tie_rate(activation: Activation, n: int, labels: str, weights: Alphabet) -> float:
+    """The same for typical weights of any alphabet, from a sample of their fields."""
+    terms, shares = np.concatenate([weights.levels, -weights.levels]), np.tile(weights.shares, 2)
+    fields = np.random.default_rng(0).multinomial(n, shares / shares.sum(), _SAMPLES) @ terms / math.sqrt(n)
+    depths = [allowed.depth(fields) for allowed in _sets(activation, labels)]
+    return float(np.mean(np.abs(depths) < _SAMPLE_ROUNDING * weights.largest))
 
 
 def ties_are_common(activation: Activation, n: int, labels: str) -> bool:

@@ -15,6 +15,7 @@ from binperc.operators.int8.passes import Int8Passes, top_singular_value
 from binperc.operators.passes import Passes
 from binperc.operators.patterns import Patterns, exact_products
 from binperc.operators.properties import MatrixProperties, matrix_properties
+from binperc.support import checks
 from binperc.support.arrays import Floats, Indices, Matrix, read_only
 from binperc.support.threads import Threads, row_blocks
 
@@ -111,6 +112,17 @@ class Operator:
             return sums
 
         return self._sums(self._shares, read), columns
+
+    def columns(self, indices: Indices) -> Floats:
+        """A line for each."""
+        checks.fits_in_memory(f"{len(indices):,} columns of the patterns", 8 * len(indices) * self._p)
+        out = np.empty((len(indices), self._p))
+
+        def keep(rows: slice, values: Matrix) -> None:
+            out[:, rows] = values.T
+
+        self._visit_columns(indices, keep)
+        return out
 
     def all_columns(self) -> ScaledColumns:
         columns = ScaledColumns(self._p, self._n)

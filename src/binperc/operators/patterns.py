@@ -31,6 +31,7 @@ class Patterns(ABC):
     most_rounding: float = 0.0  # no row's `sum_rounding` is larger
     has_standard_entries: bool = False  # whether they are known to be independent, of mean 0 and variance 1
     known_moments: Moments | None = None
+    largest_entry: float = streams.LARGEST_NORMAL  # none is larger in size
     is_redrawn = False  # so that a few columns cost far less than whole rows
 
     @property
@@ -66,6 +67,7 @@ class StoredPatterns(Patterns):
     most_rounding: float = math.inf
     has_standard_entries: bool = False
     known_moments: Moments | None = None
+    largest_entry: float = streams.LARGEST_NORMAL
 
     def rounding(self, rows: Indices) -> Floats:
         """Each row is read once at most."""

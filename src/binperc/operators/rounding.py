@@ -24,7 +24,7 @@ def sum_rounding(rows: Floats) -> Floats:
     is_whole = (sizes == np.rint(sizes)).all(axis=1)
     totals = sizes.sum(axis=1)
     is_exact = (is_whole & (totals < 1 / DOUBLE_ROUNDING)) | (is_single & sums_are_exact(rows))
-    bounds = np.where(is_exact, 0.0, (rows.shape[1] + _ROUNDINGS_PER_ENTRY) * DOUBLE_ROUNDING * totals)
+    bounds = np.where(is_exact, 0.0, product_rounding(rows.shape[1]) * totals)
     if (were_single := is_single & ~is_whole).any():
         bounds[were_single] += _single_rounding(np.sort(sizes[were_single], axis=1))
     return bounds
@@ -32,7 +32,12 @@ def sum_rounding(rows: Floats) -> Floats:
 
 def most_sum_rounding(n: int, largest_entry: float) -> float:
     """No row of `n` entries has a larger `sum_rounding`."""
-    return n * largest_entry * (SINGLE_ROUNDING + (n + _ROUNDINGS_PER_ENTRY) * DOUBLE_ROUNDING)
+    return n * largest_entry * (SINGLE_ROUNDING + product_rounding(n))
+
+
+def product_rounding(n: int) -> float:
+    """The most that float64 changes a sum of `n` products, relative to the sum of their sizes."""
+    return (n + _ROUNDINGS_PER_ENTRY) * DOUBLE_ROUNDING
 
 
 def sums_are_exact(rows: Floats) -> Booleans:

@@ -6,7 +6,7 @@ from enum import StrEnum
 from typing import Any, Self
 
 from binperc.model.activations import Activation
-from binperc.model.ensemble import Ensemble
+from binperc.model.ensemble import Ensemble, options_in_words
 
 ANY_LABELS = "any"  # of a number that doesn't depend on them
 
@@ -127,7 +127,7 @@ def estimated(quantity: str, ensemble: Ensemble, standing: tuple[Standing, str],
 
 def with_options(quantity: str, ensemble: Ensemble) -> str:
     """A printed number names all that it depends on, as in "teacher threshold with noise 0.05"."""
-    options = " and ".join(f"{name.replace('_', ' ')} {value:g}" for name, value in ensemble.options.items())
+    options = " and ".join(options_in_words(ensemble.options))
     return f"{quantity} with {options}" if options else quantity
 
 

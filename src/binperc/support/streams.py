@@ -22,6 +22,7 @@ Singles = NDArray[np.float32]
 SEGMENT_BITS = 9  # the quantile function is linear on 512 segments of each octave of probability
 FRACTION_BITS = 23 - SEGMENT_BITS
 BINARY_PLACES = 21  # of a normal: it fits float32, and sums of normals are exact in float64
+LARGEST_NORMAL = 8.0  # none is as large, so a normal has 24 bits
 
 
 def stream_key(parent: int, purpose: str, number: int) -> int:
@@ -35,6 +36,18 @@ def random_signs(key: int, count: int) -> Floats:
     out = np.empty((1, count), np.float32)
     fill_rows(out, np.array([key], np.uint64), 0, gaussian=False)
     return out.ravel().astype(np.float64)
+
+
+def random_normals(key: int, count: int) -> Floats:
+    """The stream's first `count` standard normals."""
+    out = np.empty((1, count), np.float32)
+    fill_rows(out, np.array([key], np.uint64), 0, gaussian=True)
+    return out.ravel().astype(np.float64)
+
+
+def random_uniforms(key: int, count: int) -> Floats:
+    """The stream's first `count` numbers strictly between 0 and 1."""
+    return _uniforms(np.uint64(key), count)
 
 
 def fill_rows(out: Singles, keys: NDArray[np.uint64], start: int, *, gaussian: bool) -> None:
@@ -69,6 +82,14 @@ def _splitmix(key: np.uint64, counter: int) -> np.uint64:
     z = (z ^ (z >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     z = (z ^ (z >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
     return z ^ (z >> np.uint64(31))
+
+
+@compiled
+def _uniforms(key: np.uint64, count: int) -> Floats:
+    out = np.empty(count)
+    for i in range(count):
+        out[i] = ((_splitmix(key, i) >> np.uint64(12)) + 0.5) * 2.0**-52
+    return out
 
 
 @inlined

@@ -142,7 +142,7 @@ class Sieve:
 
     def _is_solution(self, code: int) -> bool:
         weights = corners(np.array([code]), self._instance.n)[0]
-        return judge(self._instance, self._all_rows.exact_sums(weights)).solved
+        return judge(self._instance, weights, self._all_rows.exact_sums(weights)).solved
 
 
 @inlined

@@ -87,7 +87,7 @@ class Tabu:
         minds_gaps: bool = False,
         apart: Apart | None = None,
     ) -> None:
-        self._run, self._rules, (self._start, certainties), n = run, rules, decision, run.instance.n
+        self._run, self._rules, (self._start, certainties, _), n = run, rules, decision, run.instance.n
         count = min(np.count_nonzero(np.isfinite(certainties)), _CANDIDATES)
         self._candidates = np.sort(np.argsort(certainties, kind="stable")[:count])
         (_, sums, _), columns = run.checkpoint_with_columns(self._start, self._candidates)

@@ -17,7 +17,7 @@ class OneVectorObjective(Objective):
     cost: ClassVar[Cost | None] = None  # the first entry of the rank, if a search of all weights can minimise it
 
     def judge(self, instance: Instance, weights: Floats, sums: Floats) -> Verdict:
-        return judge(instance, sums)
+        return judge(instance, weights, sums)
 
     def rank(self, verdict: Verdict) -> tuple[float, ...]:
         return (verdict.violations,)

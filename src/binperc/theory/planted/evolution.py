@@ -65,7 +65,7 @@ def potential(
     def sample(p: float) -> Sample:
         if p == 1:
             return Sample(0.0, 0.0, p)
-        conjugate = conjugate_for(constraints.ensemble.alphabet, p) if method == "rs" else math.atanh(p)
+        conjugate = conjugate_for(constraints.ensemble.weights, p) if method == "rs" else math.atanh(p)
         standard, fine = (planted_terms(constraints, method, conjugate, rule) for rule in (STANDARD, FINE))
         return Sample(standard.entropy(alpha), fine.entropy(alpha), p)
 
@@ -182,7 +182,7 @@ def state_evolution(
 
 
 def _evolve(constraints: Constraints, alpha: float, start: float, iterations: int, rule: Rule) -> Floats:
-    path, conjugate = np.empty(iterations + 1), conjugate_for(constraints.ensemble.alphabet, start)
+    path, conjugate = np.empty(iterations + 1), conjugate_for(constraints.ensemble.weights, start)
     faintest = 0.0 if expansion(constraints).g1 > 0 else _FAINTEST  # rounding must not lead away from p = 0
     holds_the_teacher = constraints.channel.blur == 0
     for iteration in range(iterations + 1):

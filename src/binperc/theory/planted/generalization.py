@@ -107,7 +107,7 @@ def _estimate(constraints: Constraints, student: str, optimal: bool, alpha: floa
 
 def _error_rate(ensemble: Ensemble, student: str, conjugate: float, rule: Rule) -> float:
     """E min(J, 1 − J) for the Bayes student, and E 2J(1 − J) for the Gibbs student."""
-    positive, overlaps = allowed_set(ensemble.activation, 1), planted_overlaps(ensemble.alphabet, conjugate, rule)
+    positive, overlaps = allowed_set(ensemble.activation, 1), planted_overlaps(ensemble.weights, conjugate, rule)
     q, sigma = float(overlaps.values[0]), math.sqrt(overlaps.distance)
     reach = rule.reach * math.sqrt(q)
     period = positive.period if positive.period and positive.period < 2 * reach else None

@@ -75,11 +75,11 @@ class Constraints(NamedTuple):
 
     @property
     def annealed_capacity(self) -> float:
-        return -self.ensemble.alphabet.log_size / self.log_probability
+        return -self.ensemble.weights.log_size / self.log_probability
 
     def annealed_entropy(self, alpha: float) -> float:
         """log E[number of solutions]/N in storage (Benedetti et al. 2025, eq. 19)."""
-        return self.ensemble.alphabet.log_size + alpha * self.log_probability
+        return self.ensemble.weights.log_size + alpha * self.log_probability
 
 
 def _sets_of(ensemble: Ensemble) -> _Sets:

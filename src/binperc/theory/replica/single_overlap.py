@@ -66,7 +66,7 @@ def planted_overlaps(alphabet: Alphabet, conjugate: float, rule: Rule) -> Overla
 def rs_terms(constraints: Constraints, conjugate: float, rule: Rule) -> EntropyTerms:
     """Benedetti et al. 2025, eq. 105 and 106: p = 0 in storage, and p = q with a teacher."""
     teacher_conjugate = conjugate if constraints.planted else 0.0
-    entropic = rs_entropic_term(constraints.ensemble.alphabet, conjugate, rule, teacher_conjugate)
+    entropic = rs_entropic_term(constraints.ensemble.weights, conjugate, rule, teacher_conjugate)
     energetic = energetic_term(constraints, entropic.overlaps, _NO_CLONES, rule)
     return EntropyTerms(
         conjugate=conjugate,
