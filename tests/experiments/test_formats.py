@@ -152,6 +152,58 @@ def test_a_later_measure_is_a_column_and_a_later_option_is_refused():
         bp.load_runs("runs.db")
 
 
+USERS_OWN = """
+    ALTER TABLE runs ADD COLUMN comment TEXT NOT NULL DEFAULT 'none';
+    ALTER TABLE runs ADD COLUMN Measures TEXT;
+    ALTER TABLE runs ADD COLUMN own_measures BLOB;
+    ALTER TABLE runs ADD COLUMN doubled INTEGER GENERATED ALWAYS AS (2 * n);
+    DELETE FROM runs WHERE rowid = 1;
+    UPDATE runs SET comment = 'seen ' || key, Measures = 'not JSON ' || seed, own_measures = x'00ff';
+    CREATE INDEX by_comment ON runs (comment, rate);
+    CREATE INDEX by_measures ON runs (Measures);
+    CREATE TABLE log (run TEXT REFERENCES runs (key) ON DELETE CASCADE);
+    INSERT INTO log SELECT key FROM runs;
+    CREATE TRIGGER logged AFTER INSERT ON runs BEGIN INSERT INTO log VALUES (new.key); END;
+    CREATE VIEW mine AS SELECT rowid AS place, key, rate, comment, Measures AS said, own_measures, doubled FROM runs;
+"""
+
+
+def annotated(old):
+    """A copy with a user's additions. Gives what their view shows, and the names of all in the file."""
+    shutil.copy(old, "runs.db")
+    with closing(sqlite3.connect("runs.db")) as connection:
+        connection.executescript(USERS_OWN)
+    return users_own()
+
+
+def users_own():
+    seen = query("runs.db", "SELECT * FROM mine WHERE comment != 'none' ORDER BY place")
+    return seen, query("runs.db", "SELECT type, name FROM sqlite_master ORDER BY name")
+
+
+@pytest.mark.parametrize("old", [OLD, MIDDLE], ids=lambda store: store.stem)
+def test_a_migration_keeps_all_that_a_user_added(old, caplog):
+    before = annotated(old)
+    runs = bp.load_runs("runs.db", weights=True)
+    assert len(before[0]) == len(runs) > 0
+    bp.sweep("sign", n=23, alpha=0.3, samples=2, store="runs.db", workers=0)
+    assert query("runs.db", "PRAGMA user_version") == [(3,)]
+    assert users_own() == before
+    assert "yours is now named own_own_measures" in caplog.text
+    assert query("runs.db", "SELECT count(*) FROM log") == [(len(runs) + 2,)]
+    assert query("runs.db", "PRAGMA integrity_check") == [("ok",)]
+    after = bp.load_runs("runs.db", weights=True).query("n != 23").reset_index(drop=True)
+    assert cells(after.drop(columns=["weights", "second_weights"])) == cells(
+        runs.drop(columns=["weights", "second_weights"])
+    )
+
+
+def test_queries_on_the_columns_of_format_2_see_new_runs():
+    shutil.copy(OLD, "runs.db")
+    bp.sweep("sign", n=23, alpha=1, samples=1, planted=True, noise=0.05, store="runs.db", workers=0)
+    assert query("runs.db", "SELECT noise, learned_noise NOTNULL FROM runs WHERE n = 23") == [(0.05, 1)]
+
+
 KILLED = """
 import os, signal, sys
 from binperc.experiments.store import open_store
@@ -163,18 +215,18 @@ with open_store("runs.db", create=True) as store, open_store("large.db", create=
 """
 
 
-@pytest.mark.parametrize(("old", "version", "moment"), [(OLD, 1, "CREATE TABLE runs"), (MIDDLE, 2, "COMMIT")])
+@pytest.mark.parametrize(("old", "version", "moment"), [(OLD, 1, "ADD COLUMN measures"), (MIDDLE, 2, "COMMIT")])
 def test_a_kill_during_the_migration_loses_nothing(old, version, moment):
-    shutil.copy(old, "runs.db")
+    added = annotated(old)
+    before, untouched = bp.load_runs("runs.db", weights=True), Path("runs.db").read_bytes()
     shutil.copy(NEW, "large.db")
     with closing(sqlite3.connect("large.db")) as connection, connection:
         connection.execute("UPDATE runs SET weights = zeroblob(100000)")
     assert subprocess.run([sys.executable, "-c", KILLED, moment]).returncode == -signal.SIGKILL
     assert Path("runs.db-journal").exists()
     if moment == "COMMIT":
-        assert Path("runs.db").read_bytes() != old.read_bytes()
-    before = bp.load_runs(old, weights=True)
+        assert Path("runs.db").read_bytes() != untouched
     pd.testing.assert_frame_equal(bp.load_runs("runs.db", weights=True), before)
-    assert query("runs.db", "PRAGMA user_version") == [(version,)]
+    assert (query("runs.db", "PRAGMA user_version"), users_own()) == ([(version,)], added)
     bp.merge_runs(NEW, "runs.db")
-    assert len(bp.load_runs("runs.db")) == len(before) + 7
+    assert (len(bp.load_runs("runs.db")), users_own()) == (len(before) + len(bp.load_runs(NEW)), added)

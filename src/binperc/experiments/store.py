@@ -17,6 +17,8 @@ from urllib.parse import quote
 import pandas as pd
 
 from binperc.errors import BinpercError, InputError
+from binperc.experiments import store_format
+from binperc.experiments.store_format import FIELDS, VERSION, as_cells, columns_of
 from binperc.experiments.task import (
     ERROR,
     RETRIED,
@@ -25,7 +27,6 @@ from binperc.experiments.task import (
     UNSET,
     Outcome,
     Task,
-    as_json,
     options_from_json,
     unpacked_weights,
 )
@@ -35,35 +36,11 @@ from binperc.support import checks
 
 _log = logging.getLogger(__name__)
 
-VERSION = 3
 # SQLite hears no Ctrl-C while it waits for a lock, so it waits only briefly, again and again.
 _SECONDS_A_TRY, _SECONDS_IN_SILENCE, _SECONDS_OF_PATIENCE = 0.1, 0.5, 120.0
 _APPLICATION = int.from_bytes(b"bprc")
-_SCHEMA = """CREATE TABLE runs (
-    key TEXT PRIMARY KEY, activation TEXT NOT NULL, labels TEXT NOT NULL, patterns TEXT NOT NULL,
-    generator INTEGER NOT NULL, n INTEGER NOT NULL, alpha REAL NOT NULL, p INTEGER NOT NULL, seed INTEGER NOT NULL,
-    solver TEXT NOT NULL, settings TEXT NOT NULL, revision TEXT NOT NULL, max_iterations INTEGER NOT NULL,
-    objective TEXT NOT NULL, overlap REAL, options TEXT NOT NULL,
-    status TEXT NOT NULL, solved INTEGER NOT NULL, violations INTEGER, iterations INTEGER, seconds REAL,
-    time_limit REAL, precision TEXT, teacher_overlap REAL, margin REAL, distance REAL, generalization_error REAL,
-    pair_overlap REAL, measures TEXT NOT NULL, error TEXT, version TEXT NOT NULL, weights BLOB, second_weights BLOB
-)"""
-# For each older format, the columns that it lacks, in terms of those that it has.
-_LACKING = {
-    1: {
-        "objective": "'satisfy'",
-        "options": "'{}'",
-        "measures": "as_json('rate', rate, 'rate_iterations', rate_iterations)",
-        **dict.fromkeys(["overlap", "margin", "distance", "generalization_error", "pair_overlap"], "NULL"),
-        "second_weights": "NULL",
-    },
-    2: {
-        "options": "as_json('noise', nullif(noise, 0), 'field_noise', nullif(field_noise, 0))",
-        "measures": "as_json('rate', rate, 'rate_iterations', rate_iterations, 'learned_noise', learned_noise)",
-    },
-}
-_COLUMNS = ("key", *TASK_FIELDS, *Outcome._fields)
-_task_columns = operator.attrgetter("key", *TASK_FIELDS)
+_COLUMNS = columns_of(FIELDS)
+_task_fields = operator.attrgetter("key", *TASK_FIELDS)
 _FIRST = ["activation", "n", "alpha", "seed", "solver", "solved", "status", "violations", "iterations", "seconds"]
 _WEIGHTS = ["weights", "second_weights"]
 _ORDER = [
@@ -82,7 +59,7 @@ _TYPES = (
 )
 # A run that came to its end is never replaced.
 _INSERT = f"""INSERT INTO runs ({", ".join(_COLUMNS)}) VALUES ({", ".join("?" * len(_COLUMNS))})
-    ON CONFLICT (key) DO UPDATE SET {", ".join(f"{name} = excluded.{name}" for name in Outcome._fields)}
+    ON CONFLICT (key) DO UPDATE SET {", ".join(f"{name} = excluded.{name}" for name in columns_of(Outcome._fields))}
     WHERE status IN {RETRIED}"""
 _MERGE = f"""{_INSERT} AND (excluded.status NOT IN {RETRIED}
     OR status = '{TIME_LIMIT}' AND excluded.status = status AND excluded.time_limit > time_limit)"""
@@ -96,7 +73,7 @@ class LockedError(BinpercError):
 class Store:
     def __init__(self, connection: sqlite3.Connection, name: str) -> None:
         self._connection, self._name = connection, name
-        connection.create_function("as_json", -1, _pairs_as_json)
+        store_format.prepare(connection)
 
     def settled(self, time_limit: float | None, *, retry_failed: bool) -> set[str]:
         """The keys of the runs that needn't be done again. A time-out stands only if it had at least this much time."""
@@ -125,19 +102,19 @@ class Store:
     def runs_like(self, task: Task) -> list[tuple[Task, Outcome]]:
         """Those with this task's solver, settings, patterns and revision."""
         values = task.solver, task.patterns, task.settings, task.revision
-        with self._reading(_COLUMNS[1:], f"{_ALIKE} AND (settings, revision) = (?, ?)", values) as found:
+        with self._reading(FIELDS[1:], f"{_ALIKE} AND (settings, revision) = (?, ?)", values) as found:
             return [(Task(*row[: len(TASK_FIELDS)]), Outcome(*row[len(TASK_FIELDS) :])) for row in found]
 
     def add(self, runs: Iterable[tuple[Task, Outcome]], *, wait: bool = True) -> None:
         with self._writing(wait=wait):
-            self._connection.executemany(_INSERT, ((*_task_columns(task), *outcome) for task, outcome in runs))
+            self._connection.executemany(_INSERT, (as_cells((*_task_fields(task), *ended)) for task, ended in runs))
 
     def absorb(self, other: "Store") -> None:
-        with self._writing(), other._reading(_COLUMNS) as rows:
-            self._connection.executemany(_MERGE, rows)
+        with self._writing(), other._reading(FIELDS) as rows:
+            self._connection.executemany(_MERGE, map(as_cells, rows))
 
     def table(self, keys: set[str] | None = None, *, weights: bool = False) -> pd.DataFrame:
-        names = [name for name in _COLUMNS if weights or name not in _WEIGHTS]
+        names = [name for name in FIELDS if weights or name not in _WEIGHTS]
         with self._reading(names) as found:
             table = pd.DataFrame([row for row in found if keys is None or row[0] in keys], columns=names)
         options = _spread(table.pop("options"), lambda text: OPTIONS | options_from_json(text), OPTIONS)
@@ -180,14 +157,14 @@ class Store:
     def _reading(self, names: Sequence[str], where: str = "", values: Sequence[str] = ()) -> Iterator[sqlite3.Cursor]:
         """The rows as the newest format has them, with the file left as it is."""
         with self._transaction("DEFERRED") as version:
-            yield self._connection.execute(f"{_selection(names, version)} {where}", values)
+            yield store_format.select(self._connection, version, names, where, values)
 
     @contextmanager
     def _writing(self, *, wait: bool = True) -> Iterator[None]:
         """A store of an older format is migrated in the transaction of its first write, so both happen or neither."""
         with self._transaction("EXCLUSIVE", wait=wait) as version:
             if version < VERSION:
-                self._migrate(version)
+                store_format.migrate(self._connection, version)
             yield
 
     def _create(self) -> None:
@@ -197,29 +174,7 @@ class Store:
         with self._transaction("EXCLUSIVE") as version:
             if version == 0:  # or else another sweep was first
                 self._connection.execute(f"PRAGMA application_id = {_APPLICATION}")
-                self._make_the_table()
-
-    def _make_the_table(self) -> None:
-        self._connection.execute(_SCHEMA)
-        self._connection.execute(f"PRAGMA user_version = {VERSION}")
-
-    def _migrate(self, version: int) -> None:
-        """By way of a copy, since SQLite can't drop a column before 3.35, which clusters often lack."""
-        self._connection.execute(f"CREATE TEMP TABLE migrated AS {_selection(_COLUMNS, version)}")
-        self._connection.execute("DROP TABLE runs")
-        self._make_the_table()
-        self._connection.execute(f"INSERT INTO runs ({', '.join(_COLUMNS)}) SELECT * FROM migrated")
-        self._connection.execute("DROP TABLE migrated")
-
-
-def _selection(names: Sequence[str], version: int) -> str:
-    lacking = _LACKING.get(version, {})
-    return f"SELECT {', '.join(lacking.get(name, name) for name in names)} FROM runs"
-
-
-def _pairs_as_json(*names_and_values: Any) -> str:
-    """SQLite's own json_object rounds to 15 digits."""
-    return as_json(dict(zip(names_and_values[::2], names_and_values[1::2], strict=True)))
+                store_format.migrate(self._connection, version)
 
 
 def _spread(texts: pd.Series, parse: Callable[[str], dict[str, Any]], always: Collection[str]) -> pd.DataFrame:
