@@ -1,7 +1,6 @@
 """A card's first use: every kernel must give the CPU's numbers on a small matrix."""
 
 import math
-from functools import cache
 from typing import Any
 
 import numpy as np
@@ -10,20 +9,29 @@ from binperc.errors import DeviceError
 from binperc.operators.gpu.card import Card
 from binperc.operators.gpu.drawn import DrawnOnCard
 from binperc.operators.gpu.matrix import GpuMatrix
+from binperc.operators.gpu.runtime import AVOID_THE_CARD, current_card
 from binperc.operators.int8.matrix import LEVELS
 from binperc.operators.patterns import PATTERN_KINDS, DrawnPatterns
 
 _P, _N = 301, 1109  # odd, and more than one band, block and round of a warp
 
+_checked: dict[int, tuple[Card, list[str]]] = {}  # by number, with what it got wrong: a card has no second try
 
-@cache
-def checked_card(number: int) -> Card:
-    card = Card(number)
-    for kind in PATTERN_KINDS:
-        keys = np.random.default_rng(0).integers(2**64, size=_P, dtype=np.uint64)
-        if wrong := _wrong_results(card, DrawnPatterns(keys, _N, kind)):
-            raise DeviceError(f"the GPU's {', '.join(wrong)} differ from the CPU's on a test: use the device 'cpu'")
+
+def ready_card() -> Card:
+    """This process's, with its kernels checked."""
+    if (number := current_card()) not in _checked:
+        card, keys = Card(number), np.random.default_rng(0).integers(2**64, size=_P, dtype=np.uint64)
+        wrong = [name for kind in PATTERN_KINDS for name in _wrong_results(card, DrawnPatterns(keys, _N, kind))]
+        _checked[number] = card, sorted(set(wrong))
+    card, wrong = _checked[number]
+    if wrong:
+        raise DeviceError(f"the GPU's {', '.join(wrong)} differ from the CPU's on a test: {AVOID_THE_CARD}")
     return card
+
+
+def has_started_a_card() -> bool:
+    return any(not wrong for _, wrong in _checked.values())
 
 
 def _wrong_results(card: Card, patterns: DrawnPatterns) -> list[str]:

@@ -17,6 +17,16 @@ __device__ inline i64 thread_number() { return (i64)blockIdx.x * blockDim.x + th
 
 __device__ inline void add_to(i64* total, i64 term) { atomicAdd((u64*)total, (u64)term); }
 
+// The sum of the products of four bytes with four, added to `total`. From compute capability 6.1 on, one instruction.
+__device__ inline int dot4(int a, int b, int total) {
+#if __CUDA_ARCH__ >= 610
+    return __dp4a(a, b, total);
+#else
+    for (int shift = 0; shift < 32; shift += 8) total += (signed char)(a >> shift) * (signed char)(b >> shift);
+    return total;
+#endif
+}
+
 // Generator 1, as in support/streams.py. A draw holds two entries of a row: the even column's in its low half.
 __device__ inline u64 draw(u64 key, i64 row, i64 n, i64 column) {
     u64 z = key + (u64)(row * ((n + 1) / 2) + column / 2 + 1) * 0x9E3779B97F4A7C15ULL;
@@ -89,16 +99,16 @@ extern "C" __global__ void row_products(const int4* __restrict__ matrix, i64 p, 
 #pragma unroll
         for (int k = 0; k < ROWS_OF_A_WARP; k++) {
             int4 x = matrix[(first + k < p ? first + k : first) * chunks + place];
-            totals[k] = __dp4a(x.x, m.x, __dp4a(x.y, m.y, __dp4a(x.z, m.z, __dp4a(x.w, m.w, totals[k]))));
+            totals[k] = dot4(x.x, m.x, dot4(x.y, m.y, dot4(x.z, m.z, dot4(x.w, m.w, totals[k]))));
         }
     }
 #pragma unroll
     for (int k = 0; k < ROWS_OF_A_WARP; k++)
-        if (first + k < p) atomicAdd(out + first + k, totals[k]);
+        if (first + k < p && totals[k]) atomicAdd(out + first + k, totals[k]);  // a short row leaves threads idle
 }
 
-// The transposed product, added to `out`. A thread for a chunk of each of `band` rows, at most 256 so that the sums fit int32.
-// The first threads take the last rows, which are still in the cache.
+// The transposed product, added to `out`. A thread for a chunk of each of `band` rows, at most 256 so that the sums
+// fit int32. The first threads take the last rows, which are still in the cache.
 extern "C" __global__ void column_sums(const int4* __restrict__ matrix, i64 p, i64 pitch, i64 band,
                                        const short* __restrict__ factors, i64* out) {
     i64 chunks = pitch / 16, place = thread_number() % chunks, stop = p - thread_number() / chunks * band;

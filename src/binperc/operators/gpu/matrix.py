@@ -22,12 +22,20 @@ _CHUNK, _CACHE_LINE = 16, 128  # bytes: what a thread loads; each row starts on 
 _FEWEST_IN_A_BAND, _MOST_IN_A_BAND = 32, 256  # rows that one thread sums; with more it would overflow
 _THREADS_TO_FILL_A_CARD = 2**18
 _ENTRIES_SENT_AT_A_TIME = 2**26
-_SPARE_BYTES = 2**27  # for the vectors, the repair's columns and the driver
+SPARE_BYTES = 2**27  # for the vectors, the repair's columns and the driver
 
 
-def bytes_on_a_card(shape: tuple[int, int]) -> int:
-    """The least that a search needs there."""
-    return shape[0] * _pitch(shape[1]) + _SPARE_BYTES
+def matrix_bytes(shape: tuple[int, int]) -> int:
+    return shape[0] * _pitch(shape[1])
+
+
+def require_bytes(what: str, size: int, free: int) -> None:
+    """With `SPARE_BYTES` on top."""
+    if (needed := size + SPARE_BYTES) > free:
+        raise TooLargeError(
+            f"{what} would need {needed / 1e9:,.2f} GB of the GPU's memory, and {max(free, 0) / 1e9:,.2f} GB is free: "
+            "reduce n or alpha, or use the device 'cpu'"
+        )
 
 
 def _pitch(columns: int) -> int:
@@ -38,16 +46,12 @@ class GpuMatrix(Int8Matrix):
     def __init__(self, shape: tuple[int, int], scale: float, card: Card) -> None:
         """Its entries are yet to be filled in."""
         super().__init__(shape, scale)
-        if (needed := bytes_on_a_card(shape)) > (free := card.free_bytes()):
-            raise TooLargeError(
-                f"the int8 copy of the patterns would need {needed / 1e9:,.1f} GB of the GPU's memory, "
-                f"and {free / 1e9:,.1f} GB is free: reduce n or alpha, or use the device 'cpu'"
-            )
+        require_bytes("the int8 copy of the patterns", matrix_bytes(shape), card.free_bytes())
         self._card, self._pitch = card, _pitch(shape[1])
         self._chunks = shape[0] * self._pitch // _CHUNK
         self._band = min(max(self._chunks // _THREADS_TO_FILL_A_CARD, _FEWEST_IN_A_BAND), _MOST_IN_A_BAND)
         with card.at_work():
-            self._entries = card.empty((shape[0], self._pitch), np.int8)
+            self._entries = card.new_matrix((shape[0], self._pitch))
 
     def draw(self, drawn: DrawnOnCard) -> None:
         arguments = *drawn.generator, *self.shape, np.float32(1 / self.unit), self._pitch, self._entries
@@ -56,21 +60,21 @@ class GpuMatrix(Int8Matrix):
 
     def fill(self, patterns: Patterns, threads: Threads, check_time: Callable[[], None]) -> None:
         """The CPU rounds the entries, and sends them block by block."""
-        for block in row_blocks(slice(0, self.shape[0]), self.shape[1], entries=_ENTRIES_SENT_AT_A_TIME):
+        blocks = row_blocks(slice(0, self.shape[0]), self._pitch, entries=_ENTRIES_SENT_AT_A_TIME)
+        buffer = np.zeros((blocks[0].stop if blocks else 0, self._pitch), np.int8)
+        for block in blocks:
             check_time()
-            entries = self._rounded(patterns, block, threads)
+            entries = buffer[: block.stop - block.start]
+            self._round_into(entries, patterns, block, threads)
             with self._card.at_work():
                 self._entries[block].set(entries)
 
-    def _rounded(self, patterns: Patterns, block: slice, threads: Threads) -> NDArray[np.int8]:
-        out = np.zeros((block.stop - block.start, self._pitch), np.int8)
-
+    def _round_into(self, out: NDArray[np.int8], patterns: Patterns, block: slice, threads: Threads) -> None:
         def convert(rows: slice, values: Matrix) -> None:
             _round(values, values.dtype.type(1 / self.unit), out[rows.start - block.start :])
 
-        shares = row_blocks(block, self.shape[1], entries=max(len(out) * self.shape[1] // threads.count, 1))
+        shares = row_blocks(block, self.shape[1], entries=len(out) * self.shape[1] // threads.count)
         threads.map(lambda rows: patterns.visit(rows, convert), shares)
-        return out
 
     def new_vectors(self, count: int) -> NDArray[np.int16]:
         return np.zeros((count, self._pitch), np.int16)
