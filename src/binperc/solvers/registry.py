@@ -8,5 +8,7 @@ SOLVERS = {
     "simulated-annealing": "binperc.solvers.local_search.annealing:SimulatedAnnealing",
     "replicated-annealing": "binperc.solvers.local_search.annealing:ReplicatedAnnealing",
     "sbpi": "binperc.solvers.local_search.sbpi:SBPI",
+    "online": "binperc.solvers.online:Online",
+    "focusing": "binperc.solvers.focusing:FocusingAMP",
 }
 SHORT_NAMES = {"default": "cooling", "sa": "simulated-annealing", "rsa": "replicated-annealing"}
