@@ -95,7 +95,7 @@ def test_an_edited_file_is_not_replaced_by_its_seed():
         arrays = dict(stored)
     np.savez("a.npz", **arrays | {"patterns": 2 * arrays["patterns"]})
     assert np.array_equal(bp.load_instance("a.npz").patterns, 2 * arrays["patterns"])
-    np.savez("a.npz", **arrays | {"version": 3})
+    np.savez("a.npz", **arrays | {"version": 4})
     with pytest.raises(bp.InputError, match="newer"):
         bp.load_instance("a.npz")
 

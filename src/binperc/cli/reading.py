@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
-from binperc.cli.options import require_different
+from binperc.cli.options import listed, require_different
 
 if TYPE_CHECKING:
     from binperc.model.instance import Instance
@@ -38,6 +38,10 @@ class Loader:
 
 def _loader(
     activation: Annotated[str | None, Option(metavar="SPEC", help="By default the file's own, or else sign.")] = None,
+    alphabet: Annotated[
+        str | None, Option(metavar="VALUES", help="Of the weights, such as -1,0,1. By default the file's own, or ±1.")
+    ] = None,
+    norm: Annotated[float | None, Option(help="The mean of w². By default the file's own, or else free.")] = None,
     layout: Annotated[str | None, Option(help="table, patterns (no labels), rfbp or svmlight.")] = None,
     label_column: Annotated[str | None, Option(help="Its heading, its number from 1, first or last.")] = None,
     positive: Annotated[
@@ -58,7 +62,7 @@ def _loader(
         bool | None, Option("--zero-based/--one-based", " /--no-zero-based", help="Where svmlight's indices start.")
     ] = None,
 ) -> Loader:
-    return Loader(dict(locals()))
+    return Loader(locals() | {"alphabet": listed("alphabet", alphabet)})
 
 
 def reads_instances(command: Callable[..., None]) -> Callable[..., None]:

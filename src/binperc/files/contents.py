@@ -2,9 +2,9 @@
 
 import logging
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Any
 
-from binperc.model.activations import Activation
 from binperc.support.arrays import Floats, Matrix
 
 LAYOUTS = ("table", "patterns", "rfbp", "svmlight")
@@ -35,8 +35,7 @@ class Contents:
     patterns: Matrix
     labels: Floats | None  # None: all +1
     offsets: Floats | None = None
-    teacher: Floats | None = None
-    activation: Activation | None = None
+    stated: dict[str, Any] = field(default_factory=dict)  # further keywords of `Instance`, such as the activation
 
 
 def remark(choice: str) -> None:

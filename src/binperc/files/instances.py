@@ -9,18 +9,22 @@ from contextlib import nullcontext
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from binperc.errors import InputError
 from binperc.files.arrays.native import write_native
-from binperc.files.contents import LAYOUTS, Contents, Options
+from binperc.files.contents import LAYOUTS, Contents, Options, remark
 from binperc.files.kinds import read_any
 from binperc.files.paths import FileName, reading, suffix, writing
+from binperc.files.statements import ARRAY_NAMES, statements
 from binperc.files.text.tables import write_table
 from binperc.files.weights import load_labels
 from binperc.model import spec
 from binperc.model.activations import Activation, Sign
-from binperc.model.instance import Instance, Unshared, require_instance
+from binperc.model.alphabet import checked_alphabet
+from binperc.model.instance import Instance, Unshared, alphabet_of, require_instance
 from binperc.support import checks
+from binperc.support.arrays import Floats
 
 _SEPARATORS = {".csv": ",", ".tsv": "\t", ".txt": " "}
 SAVED_AS = (".npz", ".mat", *_SEPARATORS)
@@ -30,6 +34,8 @@ def load_instance(
     path: FileName,
     *,
     activation: Activation | str | None = None,
+    alphabet: ArrayLike | None = None,
+    norm: float | None = None,
     layout: str | None = None,
     label_column: str | int | None = None,
     labels_file: FileName | None = None,
@@ -51,6 +57,7 @@ def load_instance(
 
     Args:
         activation: by default the file's own, or else sign.
+        alphabet, norm: what a weight may be, and the mean of w². By default the file's own, or else ±1.
         layout: "table" (labels in a column), "patterns" (no labels, so all +1), "rfbp" (labels on the first line)
             or "svmlight".
         label_column: its heading, its number counted from 1, "first" or "last".
@@ -70,7 +77,11 @@ def load_instance(
     >>> bp.load_instance("rocks.csv", positive="mine", drop=["id"]).labels.tolist()
     [1.0, -1.0]
     """
-    activation = None if activation is None else spec.activation(activation)
+    asked = {
+        "activation": None if activation is None else spec.activation(activation),
+        "alphabet": None if alphabet is None else checked_alphabet(alphabet, norm).values,
+        "norm": None if norm is None else checks.positive("norm", norm),
+    }
     layout = None if layout is None else checks.choice("layout", layout, LAYOUTS)
     sources = {"label_column": label_column, "labels_file": labels_file, "labels_array": labels_array}
     given = [name for name, value in sources.items() if value is not None]
@@ -101,22 +112,33 @@ def load_instance(
         labels, options = load_labels(labels_file, options.positive), dataclasses.replace(options, positive=None)
     with reading(path) as source:
         found = read_any(source, options, suffix(path))
-        if isinstance(found, Instance) and (labels is not None or activation not in (None, found.activation)):
-            found = Contents(found.patterns, found.labels, found.offsets, found.teacher, found.activation)
-        if isinstance(found, Contents):
-            if found.labels is None and options.positive is not None:
-                raise InputError("it is read without labels, so no class can be the positive one")
-            labels = found.labels if labels is None else labels
-            found = Instance(
-                patterns=Unshared(found.patterns),
-                labels=np.ones(len(found.patterns)) if labels is None else labels,
-                activation=activation or found.activation or Sign(),
-                offsets=found.offsets,
-                teacher=found.teacher,
-            )
-        if options.n not in (None, found.n):
-            raise InputError(f"its patterns have {found.n} entries, not n = {options.n}")
-        return found
+        if found.labels is None and options.positive is not None:
+            raise InputError("it is read without labels, so no class can be the positive one")
+        instance = _as_asked(found, labels, {name: value for name, value in asked.items() if value is not None})
+        if options.n not in (None, instance.n):
+            raise InputError(f"its patterns have {instance.n} entries, not n = {options.n}")
+        return instance
+
+
+def _as_asked(found: Instance | Contents, labels: Floats | None, asked: dict[str, Any]) -> Instance:
+    """The options win over what the file states. Its norm, prior and teacher go if they can't stay."""
+    if isinstance(found, Instance):
+        if labels is None and all(getattr(found, name) == value for name, value in asked.items()):
+            return found
+        own = {"activation": found.activation, "teacher": found.teacher} | alphabet_of(found).options
+        found = Contents(found.patterns, found.labels, found.offsets, own)
+    stated, unfit = {name: value for name, value in found.stated.items() if value is not None}, set()
+    if "alphabet" in asked and asked["alphabet"] != checked_alphabet(stated.get("alphabet")).values:
+        unfit = {"norm", "prior"} & stated.keys() - asked.keys()
+    keywords = {"activation": Sign()} | {name: value for name, value in stated.items() if name not in unfit} | asked
+    weights = checked_alphabet(keywords.get("alphabet"), keywords.get("norm"))
+    if "teacher" in stated and not (np.isin(w := stated["teacher"], weights.values).all() and weights.keeps_norm(w)):
+        unfit.add("teacher")
+        del keywords["teacher"]
+    if unfit:
+        remark(f"left out the file's {' and '.join(sorted(unfit))}: the weights are now others")
+    labels = next(some for some in (labels, found.labels, np.ones(len(found.patterns))) if some is not None)
+    return Instance(patterns=Unshared(found.patterns), labels=labels, offsets=found.offsets, **keywords)
 
 
 def save_instance(instance: Instance, path: FileName) -> None:
@@ -151,5 +173,6 @@ def _write_mat(instance: Instance, out: Any) -> None:
 
     offsets = {} if instance.offsets is None else {"offsets": instance.offsets}
     # The labels come last, so that a file that was cut short can't pass as whole.
-    arrays = {"activation": str(instance.activation), **offsets, "X": instance.patterns, "y": instance.labels}
+    stated = {ARRAY_NAMES[name]: text for name, text in statements(instance).items()}
+    arrays = {**stated, **offsets, "X": instance.patterns, "y": instance.labels}
     io.savemat(out, arrays, oned_as="column")

@@ -15,9 +15,11 @@ from binperc.files.arrays.named_arrays import as_cells
 from binperc.files.cells import is_word, number
 from binperc.files.classes import as_labels
 from binperc.files.paths import FileName, Source, reading, suffix, writing
+from binperc.files.statements import exactly
 from binperc.files.text.answers import read_answer
 from binperc.files.text.lines import Line, blocks_of_lines, lines
 from binperc.files.text.matrix_market import BANNER, read_matrix_market
+from binperc.model.alphabet import BINARY, MOST_VALUES, Alphabet, checked_alphabet
 from binperc.model.collisions import checked_pair
 from binperc.model.instance import MOST_WEIGHTS
 from binperc.support import checks
@@ -36,22 +38,25 @@ Row = tuple[int, list[str]]  # a line's number and its cells
 
 
 def save_weights(weights: ArrayLike, path: FileName) -> None:
-    """As text with one ±1 a line, unless the name ends in .npy.
+    """Weights of any alphabet, exactly: as text with one a line, unless the name ends in .npy.
 
     >>> import binperc as bp
     >>> bp.save_weights([1, -1, 1], "weights.txt")
     """
-    values = checks.sign_vector("weights", weights, checks.real_array("weights", weights).size, "column")
+    values = checks.vector("weights", weights, checks.real_array("weights", weights).size, "column")
+    if (count := len(np.unique(values))) > MOST_VALUES:
+        raise InputError(f"these weights take {count:,} values, but an alphabet has at most {MOST_VALUES}")
     with writing(path) as out:
         if suffix(path) == ".npy":
             np.save(out, values)
         else:
-            out.write("".join(f"{value:.0f}\n" for value in values).encode())
+            out.write("".join(f"{exactly(value)}\n" for value in values).encode())
 
 
-def load_weights(path: FileName, *, n: int | None = None) -> Floats:
-    """Weights ±1 from text or .npy, or from a solver's answer to a model that `export_instance` wrote.
+def load_weights(path: FileName, *, n: int | None = None, alphabet: ArrayLike | None = None) -> Floats:
+    """Weights from text or .npy, or from a solver's answer to a model that `export_instance` wrote.
 
+    They must be in `alphabet`, which is ±1 by default.
     If `n` is given it is checked. It is needed for solvers that list only the variables that are not 0, and for an
     answer to OPB, whose further variables are named like the weights.
 
@@ -61,15 +66,16 @@ def load_weights(path: FileName, *, n: int | None = None) -> Floats:
     [1.0, -1.0, 1.0]
     """
     n = None if n is None else checks.integer("n", n, low=1, high=MOST_WEIGHTS)
+    allowed = checked_alphabet(alphabet)
     with reading(path) as source:
         if source.peek(6) == archives.NPY:
             values = checks.real_array("the array", _array(source))
         else:
             _require_short(source, n)
-            values = _weights_in_text(source, n)
+            values = _weights_in_text(source, n, allowed)
         if n not in (None, len(values)):
             raise InputError(f"it holds {len(values):,} weights, but the instance has {n:,}")
-        return checks.sign_vector("weights", values, len(values), "column")
+        return allowed.checked("weights", values, len(values))
 
 
 def save_pair(first: Floats, second: Floats, path: FileName) -> None:
@@ -119,10 +125,10 @@ def _counts_up(cells: list[str]) -> bool:
     return len(cells) > 1 and any(cells == [str(i + base) for i in range(len(cells))] for base in (0, 1))
 
 
-def _weight(line: int, column: int, cell: str) -> float:
-    if (value := number(cell)) is None or abs(value) != 1:
+def _weight(line: int, column: int, cell: str, allowed: Alphabet = BINARY) -> float:
+    if (value := number(cell)) is None or not any(math.isclose(value, own, rel_tol=1e-7) for own in allowed.values):
         hint = "; convert 0/1 values with 2*x - 1" if value == 0 else ""
-        raise InputError(f"line {line}, column {column}: {cell[:30]!r} is not a weight, +1 or -1{hint}")
+        raise InputError(f"line {line}, column {column}: {cell[:30]!r} is not a weight in {allowed}{hint}")
     return value
 
 
@@ -164,18 +170,18 @@ def _require_short(source: Source, n: int | None = None) -> None:
     source.data.seek(0)
 
 
-def _weights_in_text(source: Source, n: int | None) -> Floats:
+def _weights_in_text(source: Source, n: int | None, allowed: Alphabet) -> Floats:
     has_words = any(_LETTER.search(line.text) for line in islice(lines(source), _FIRST_LINES))
     source.data.seek(0)
-    if has_words and (answer := read_answer(lines(source), n)) is not None:
+    if has_words and (answer := read_answer(lines(source), n, allowed)) is not None:
         return answer
     source.data.seek(0)
-    is_positive = bytearray()
+    values = []
     for line, column, cell in _listed(lines(source)):
-        is_positive.append(_weight(line, column, cell) == 1)
-        if n is not None and len(is_positive) > n + _SPARE:
+        values.append(_weight(line, column, cell, allowed))
+        if n is not None and len(values) > n + _SPARE:
             raise InputError(f"it holds over {n + _SPARE:,} weights, but the instance has {n:,}")
-    return np.where(np.frombuffer(is_positive, bool), 1.0, -1.0)
+    return np.array(values)
 
 
 def _listed(text: Iterator[Line]) -> Iterator[tuple[int, int, str]]:

@@ -32,6 +32,7 @@ def convert(
     from binperc.files.export.formats import EXPORTED_AS, export_instance
     from binperc.files.instances import SAVED_AS, save_instance
     from binperc.files.paths import is_database, require_writable, suffix
+    from binperc.model.instance import alphabet_of
 
     *sources, target = files
     if not sources:
@@ -48,6 +49,7 @@ def convert(
         load.require_safe(target, sources[0])
         instance = load(sources[0])
         about = {"activation": str(instance.activation), "n": instance.n, "p": instance.p}
+        about |= alphabet_of(instance).options
         if suffix(target) in EXPORTED_AS:
             about["note"] = export_instance(instance, target, digits=digits)
         else:

@@ -12,14 +12,14 @@ from binperc.files.classes import as_labels
 from binperc.files.columns.head import HEAD_ROWS, Head
 from binperc.files.columns.roles import choose_columns, table_contents
 from binperc.files.contents import LABEL_NAMES, OFFSET_NAMES, Contents, Options, doubt
-from binperc.model import spec
+from binperc.files.statements import ARRAY_NAMES, as_keywords
 from binperc.support import checks
 
 _PATTERN_NAMES = ("x", "patterns", "data", "features", "inputs")
 
 
 def from_members(members: dict[str, Member], options: Options) -> Contents:
-    arrays = {name: member for name, member in members.items() if _short(name) != "activation"}
+    arrays = {name: member for name, member in members.items() if _short(name) not in ARRAY_NAMES.values()}
     name = _patterns_name(arrays, options)
     matrix = _matrix(name, arrays.pop(name).read())
     offsets = next((key for key in arrays if _short(key) in OFFSET_NAMES and _home(key) == _home(name)), None)
@@ -31,11 +31,11 @@ def from_members(members: dict[str, Member], options: Options) -> Contents:
         contents = Contents(matrix, as_labels(classes, options.positive, lambda row: f"{labels}, entry {row + 1}"))
     else:
         contents = from_matrix(matrix, options)
-    stated = members.get("activation") or members.get(f"{_home(name)}.activation")
+    stated = {key: members.get(own) or members.get(f"{_home(name)}.{own}") for key, own in ARRAY_NAMES.items()}
     return dataclasses.replace(
         contents,
         offsets=None if offsets is None else arrays[offsets].read(),
-        activation=spec.activation(str(stated.read().item())) if stated and stated.shape in ((), (1,)) else None,
+        stated=as_keywords({key: str(m.read().item()) for key, m in stated.items() if m and m.shape in ((), (1,))}),
     )
 
 

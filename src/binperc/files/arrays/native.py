@@ -9,11 +9,11 @@ from binperc.files.arrays.archives import Member
 from binperc.model import spec
 from binperc.model.drawing import as_drawn, checked_size, draw
 from binperc.model.ensemble import OPTIONS, Ensemble, Recipe
-from binperc.model.instance import Instance, Unshared, entries_to_save, recipe_of
+from binperc.model.instance import Instance, Unshared, alphabet_of, entries_to_save, recipe_of
 from binperc.support import checks
 from binperc.support.streams import GENERATOR_VERSION
 
-FORMAT, VERSION = "binperc instance", 2
+FORMAT, VERSION = "binperc instance", 3
 
 
 def write_native(instance: Instance, out: BinaryIO) -> None:
@@ -26,6 +26,7 @@ def write_native(instance: Instance, out: BinaryIO) -> None:
         "labels": instance.labels,
         "offsets": instance.offsets,
         "teacher": instance.teacher,
+        **alphabet_of(instance).options,
     }
     if recipe := recipe_of(instance):
         arrays |= {"generator": GENERATOR_VERSION, "n": instance.n, "seed": str(recipe.seed)}
@@ -50,7 +51,7 @@ def read_native(members: dict[str, Member]) -> Instance:
         if (name == "version" or name in members) and checks.integer(name, array(name), low=1) > known:
             raise InputError(f"a newer binperc wrote it ({name} {array(name)}, and this one reads {known}): upgrade")
     activation = spec.activation(array("activation"))
-    optional = {name: array(name) for name in ("offsets", "teacher") if name in members}
+    optional = {name: array(name) for name in ("offsets", "teacher", "alphabet", "norm", "prior") if name in members}
     recipe = None
     if "seed" in members:
         if not str(array("seed")).isdecimal():

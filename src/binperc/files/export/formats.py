@@ -1,6 +1,7 @@
 """Writing an instance for general solvers, as OPB, LP or MPS."""
 
 import textwrap
+from collections import defaultdict
 from collections.abc import Iterator
 
 import numpy as np
@@ -8,7 +9,7 @@ import numpy as np
 from binperc.errors import InputError
 from binperc.files.export.linear_model import Constraint, LinearModel, linear_model
 from binperc.files.paths import FileName, require_writable, suffix, writing
-from binperc.model.instance import Instance, require_instance
+from binperc.model.instance import Instance, alphabet_of, require_instance
 from binperc.support import checks
 
 EXPORTED_AS = (".opb", ".lp", ".mps")
@@ -18,6 +19,9 @@ _MPS_NAME, _MPS_NUMBER, _MPS_LINE = 8, 12, 80  # characters, in the fixed form
 
 def export_instance(instance: Instance, path: FileName, *, digits: int = 5) -> str:
     """Write the model in the format of the name's ending: .opb, .lp or .mps. Weight i is 2·xi − 1.
+
+    With another alphabet, of k values, each weight has the next k − 1 of the bits x1, x2, …. It is the least value if
+    none of them is set, the next if one is, and so on.
 
     Coefficients are whole numbers. A row that isn't is rounded to `digits` digits and its intervals are narrowed to
     match, so each solution of the model solves the instance, but one very near an edge may be lost. Returns a line
@@ -30,7 +34,7 @@ def export_instance(instance: Instance, path: FileName, *, digits: int = 5) -> s
     if ending not in EXPORTED_AS:
         raise InputError(f"can't tell the format from the name {path}: end it in {', '.join(EXPORTED_AS)}")
     require_writable(path)
-    checks.fits_in_memory("the exported model", 32 * instance.p * instance.n)
+    checks.fits_in_memory("the exported model", 32 * (instance.p + 10) * instance.n * (len(instance.alphabet) - 1))
     kept = digits = checks.integer("digits", digits, low=2, high=12)
     model = linear_model(instance, digits)
     while ending == ".mps" and (excess := _widest_number(model) - _MPS_NUMBER) > 0:
@@ -43,14 +47,24 @@ def export_instance(instance: Instance, path: FileName, *, digits: int = 5) -> s
             f"{model.rounded_rows:,} rows were rounded: solutions with a field within {model.largest_margin:.1e} of "
             "an edge may be lost, so an infeasible model is no proof"
         )
+    if model.is_norm_rounded:
+        rounded = "the norm was rounded: solutions at an end of its range may be lost"
+        note = f"{note}; {rounded}" if model.rounded_rows else f"{rounded}, so an infeasible model is no proof"
     if kept < digits:
         note += f"; the fields of MPS had room for only {kept} digits"
-    comments = [f"binperc model 1: {instance.activation}; weight i is 2*xi - 1, for i = 1 to {instance.n}", note]
+    comments = [f"binperc model 1: {instance.activation}; {_meaning(instance)}", note]
     comments = [comment[:240] for comment in comments]
     with writing(path) as out:
         for line in {".opb": _opb, ".lp": _lp, ".mps": _mps}[ending](model, comments):
             out.write(f"{line}\n".encode())
     return note
+
+
+def _meaning(instance: Instance) -> str:
+    if instance.alphabet == (-1, 1):
+        return f"weight i is 2*xi - 1, for i = 1 to {instance.n}"
+    bits = f"each of {instance.n} weights has the next {len(instance.alphabet) - 1} bits"
+    return f"{bits}, whose sum is its place, from 0, in {alphabet_of(instance)}"
 
 
 def _terms(constraint: Constraint) -> list[tuple[int, str]]:
@@ -141,14 +155,15 @@ def _mps(model: LinearModel, comments: list[str]) -> Iterator[str]:
     yield from (f" G  c{number}" for number, _ in numbered)
     yield from ("COLUMNS", "    MARKER    'MARKER'                 'INTORG'")
     rows = [(f"c{number}", c.coefficients) for number, c in numbered if c.coefficients is not None]
-    for i in range(model.n):
-        yield entry(f"x{i + 1}", "nothing", 0)
-        yield from (entry(f"x{i + 1}", name, int(row[i])) for name, row in rows if row[i])
-    uses: dict[str, list[str]] = {name: [] for name in model.extras}
+    uses = defaultdict[str, list[str]](list)
     for number, constraint in numbered:
         for name, value in constraint.extra.items():
             uses[name].append(entry(name, f"c{number}", value))
-    yield from (line for lines in uses.values() for line in lines)
+    for i in range(model.n):
+        yield entry(f"x{i + 1}", "nothing", 0)
+        yield from (entry(f"x{i + 1}", name, int(row[i])) for name, row in rows if row[i])
+        yield from uses[f"x{i + 1}"]
+    yield from (line for name in model.extras for line in uses[name])
     yield from ("    MARKER    'MARKER'                 'INTEND'", "RHS")
     yield from (entry("RHS", f"c{number}", constraint.least) for number, constraint in numbered)
     yield "BOUNDS"

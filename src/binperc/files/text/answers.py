@@ -1,4 +1,4 @@
-"""The answers that general solvers give to our exported models, in which xᵢ = (wᵢ + 1)/2."""
+"""The answers that general solvers give to our exported models, whose bits x1, x2, … count each weight's steps."""
 
 import re
 from collections.abc import Iterable
@@ -10,6 +10,7 @@ from binperc.errors import InputError
 from binperc.files.cells import number
 from binperc.files.contents import remark
 from binperc.files.text.lines import Line
+from binperc.model.alphabet import Alphabet
 from binperc.model.instance import MOST_WEIGHTS
 from binperc.support.arrays import Floats
 
@@ -54,20 +55,24 @@ class _Answer:
         self.values[index - 1] = value
 
 
-def read_answer(lines: Iterable[Line], n: int | None) -> Floats | None:
-    """The weights, or None if this is no such answer. Variables past xN are OPB's selectors."""
+def read_answer(lines: Iterable[Line], n: int | None, alphabet: Alphabet) -> Floats | None:
+    """The weights, or None if this is no such answer. Variables past their bits are OPB's selectors."""
     answer = _scan(lines)
     if not (answer.values or answer.lists_only_ones):
         return None
     if n is None and answer.lists_only_ones:
         raise InputError("this solver may leave out the variables that are 0: give n, the number of weights")
-    count = n or len(answer.values)
+    steps = len(alphabet.values) - 1
+    count = steps * (n or -(-len(answer.values) // steps))
     if len(answer.values) > count:
         remark(f"the variables past x{count} are taken as the selectors of an OPB model")
     values = answer.values[:count].ljust(count, bytes([_UNSET]))
     if _UNSET in values and not answer.lists_only_ones:
         raise InputError(f"it gives no value for x{values.index(_UNSET) + 1}")
-    return np.where(np.frombuffer(values, np.uint8) == 1, 1.0, -1.0)
+    bits = np.frombuffer(values, np.uint8).reshape(-1, steps) == 1
+    if (bits[:, 1:] > bits[:, :-1]).any():
+        raise InputError(f"it is no answer to a model for the alphabet {alphabet}: give the model's own --alphabet")
+    return np.asarray(alphabet.levels[bits.sum(axis=1)])
 
 
 def _scan(lines: Iterable[Line]) -> _Answer:

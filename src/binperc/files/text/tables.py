@@ -16,16 +16,15 @@ from binperc.files.columns.head import HEAD_ROWS, Head
 from binperc.files.columns.roles import choose_columns, table_contents
 from binperc.files.contents import Contents, Options
 from binperc.files.paths import forecast, refuse_if_too_large
+from binperc.files.statements import as_keywords, statements
 from binperc.files.text.dialect import SEPARATORS, find_dialect
 from binperc.files.text.lines import Line
 from binperc.files.text.rows import read_rows
-from binperc.model import spec
-from binperc.model.activations import Sign
 from binperc.model.instance import Instance
 from binperc.support.threads import row_blocks
 
 _FEWEST_HEAD_LINES, _HEAD_CHARACTERS, _MOST_HEAD_CHARACTERS = 5, 2**18, 2**27
-_ACTIVATION = re.compile(r"\W*binperc activation: *([^\s\"]*[^\s\";,])", re.IGNORECASE)
+_STATEMENT = re.compile(r"\W*binperc (activation|alphabet|norm|prior):\s*([^\"]*[^\s\";,])", re.IGNORECASE)
 
 
 def first_lines(lines: Iterator[Line]) -> list[Line]:
@@ -74,8 +73,8 @@ def read_table(
     contents = table_contents(head, roles, rows.values, rows.classes, lambda row: f"line {rows.lines[row]}", options)
     if label_line is not None:
         contents = _with_rfbp_labels(contents, *label_line, options)
-    stated = [match[1] for line in start if (match := _ACTIVATION.match(line.text))]
-    return dataclasses.replace(contents, activation=spec.activation(stated[0]) if stated else None)
+    stated = {match[1].lower(): match[2] for line in start if (match := _STATEMENT.match(line.text))}
+    return dataclasses.replace(contents, stated=as_keywords(stated))
 
 
 def _refuse_if_too_many(start: list[Line], size: float) -> None:
@@ -104,8 +103,9 @@ def _with_rfbp_labels(contents: Contents, line: int, cells: list[str], options: 
 
 def write_table(instance: Instance, out: BinaryIO, separator: str) -> None:
     """With a header, and the labels last. The shortest digits that read back exactly are written."""
-    if instance.activation != Sign():
-        out.write(f"# binperc activation: {instance.activation}\n".encode())
+    for name, text in statements(instance).items():
+        if text != "sign":
+            out.write(f"# binperc {name}: {text}\n".encode())
     extra = {"offset": instance.offsets, "label": instance.labels}
     columns = {name: values for name, values in extra.items() if values is not None}
     out.write((separator.join([*(f"x{i + 1}" for i in range(instance.n)), *columns]) + "\n").encode())
