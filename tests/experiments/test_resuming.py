@@ -17,7 +17,7 @@ import pytest
 
 import binperc as bp
 from binperc.experiments.identity.description import describe_function
-from binperc.experiments.identity.users_code import pickled_with_its_modules
+from binperc.support.users_code import pickled_with_its_modules
 
 SMALL = {"n": 21, "alpha": [0.2, 0.3, 0.4], "samples": 4, "store": "runs.db", "workers": 0}
 HEAD = "import binperc as bp\nimport os\n"

@@ -16,14 +16,14 @@ from threadpoolctl import ThreadpoolController
 
 from binperc.errors import BinpercError, InputError
 from binperc.experiments.identity.revision import built_in_revision
-from binperc.experiments.identity.users_code import pickled_with_its_modules
-from binperc.experiments.own_patterns import BYTES_PER_ENTRY
 from binperc.experiments.processes import new_executor, starting_workers, workers_that_fit
 from binperc.experiments.task import ERROR, TIME_LIMIT, Job, Outcome, Plan, Procedure, Task, perform, timed_out, warm_up
 from binperc.support import checks
 from binperc.support.threads import cores
+from binperc.support.users_code import pickled_with_its_modules
 
 _MOST_WORKERS = 1024
+_BYTES_PER_OWN_ENTRY = 24  # of a user's patterns: the function's matrix, the instance's copy and the solver's
 _HEARTBEAT = 0.2  # seconds
 _SECONDS_BETWEEN_COUNTS = 2  # of Dask's workers, which come and go
 _SECONDS_TO_FETCH = 5  # a result from a Dask worker; if that takes longer, it is tried again later
@@ -72,7 +72,7 @@ class InProcess(Pool):
 
 
 def _require_memory(runs: Plan, processes: int) -> None:
-    largest = max(task.n * task.p * (1 if one.patterns is None else BYTES_PER_ENTRY) for task, one in runs)
+    largest = max(task.n * task.p * (1 if one.patterns is None else _BYTES_PER_OWN_ENTRY) for task, one in runs)
     if processes == 1:
         checks.fits_in_memory("the largest instance", largest)
     else:

@@ -12,11 +12,9 @@ from typing import Any
 import pandas as pd
 
 from binperc.errors import InputError, TooLargeError
-from binperc.experiments import own_patterns
 from binperc.experiments.identity.description import Description, describe, describe_function
 from binperc.experiments.identity.reach import own_changes_ignored
 from binperc.experiments.identity.rounding import grid_point, spellings, tidy_activation, tidy_solver
-from binperc.experiments.own_patterns import PatternFunction
 from binperc.experiments.pools import Pool, open_pool
 from binperc.experiments.resuming import in_current_series, mended_errors
 from binperc.experiments.scores import is_scored
@@ -28,6 +26,7 @@ from binperc.model.activations import Activation
 from binperc.model.collisions import checked_overlap
 from binperc.model.drawing import checked_size, warn_of_ties
 from binperc.model.ensemble import NUMERIC_OPTIONS, OPTIONS, Ensemble
+from binperc.model.own_patterns import PatternFunction, pattern_function
 from binperc.solvers.collisions.objective import Collide
 from binperc.solvers.objectives.named import OBJECTIVES, usual_objective
 from binperc.solvers.run import Objective, Solver
@@ -164,7 +163,7 @@ def plan(
         raise TooLargeError(f"that is {count:,} runs, and a sweep can have {_MOST_RUNS:,}: split it by seed")
     if max_iterations is not None:
         max_iterations = checks.integer("max_iterations", max_iterations, low=1, high=_LARGEST_INTEGER)
-    function = own_patterns.pattern_function(patterns)
+    function = pattern_function(patterns)
     own = None if function is None else describe_function(function)
     procedures = {
         one: Procedure(solver, function, one.is_complete and (own is None or own.is_complete))
@@ -187,7 +186,7 @@ def plan(
             task = Task(
                 activation=str(act),
                 labels=ensemble.labels,
-                patterns=ensemble.patterns if own is None else own_patterns.stored_name(own),
+                patterns=ensemble.patterns if own is None else own.as_patterns,
                 generator=GENERATOR_VERSION,
                 n=columns,
                 alpha=density,

@@ -15,12 +15,11 @@ import numpy as np
 from binperc import __version__
 from binperc.errors import BinpercError, InputError
 from binperc.experiments.identity.revision import built_in_revision
-from binperc.experiments.identity.users_code import what_and_where
-from binperc.experiments.own_patterns import PatternFunction, draw_own
 from binperc.model.drawing import draw, random_instance
 from binperc.model.ensemble import OPTIONS, Ensemble, Recipe
 from binperc.model.generalization import measured_generalization_error
 from binperc.model.instance import Instance
+from binperc.model.own_patterns import PatternFunction, draw_own
 from binperc.operators.patterns import PATTERN_KINDS
 from binperc.solvers.collisions.find import find_collision
 from binperc.solvers.collisions.objective import Collide
@@ -38,6 +37,7 @@ from binperc.support.arrays import Floats, read_only
 from binperc.support.compiled import seconds_of_compiling
 from binperc.support.interrupts import surely_interruptible
 from binperc.support.streams import stream_key
+from binperc.support.users_code import what_and_where
 
 if TYPE_CHECKING:
     import pandas as pd

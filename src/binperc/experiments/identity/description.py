@@ -13,10 +13,10 @@ import numpy as np
 from binperc.experiments.identity.reach import reach
 from binperc.experiments.identity.revision import built_in_revision, digest
 from binperc.experiments.identity.rounding import as_typed
-from binperc.experiments.identity.users_code import is_library, is_library_wrapper
 from binperc.solvers.function import FunctionSolver
 from binperc.solvers.run import Solver
 from binperc.support.functions import closure_values
+from binperc.support.users_code import is_library, is_library_wrapper
 
 _SET_BY_THE_SWEEP = ("seed", "max_iterations")
 _JOINT = "+"  # in a revision, between the digests of a function and of what it uses
@@ -29,6 +29,11 @@ class Description(NamedTuple):
     revision: str
     is_complete: bool  # false if an edit could leave it the same, so that behaviour has to be checked
     fingerprint: str  # all that can be seen of it, whatever revision it states
+
+    @property
+    def as_patterns(self) -> str:
+        """For the column `patterns`, which alone has to tell one ensemble from another."""
+        return f"{self.name}@{digest((self.settings, self.revision))[:8]}"
 
 
 def describe(solver: Solver, name: str | None = None) -> Description:

@@ -7,8 +7,8 @@ from types import FunctionType, ModuleType
 from typing import Any
 
 from binperc.experiments.identity.revision import built_in_revision, digest
-from binperc.experiments.identity.users_code import is_library
 from binperc.support.functions import global_values
+from binperc.support.users_code import is_library
 
 # From the digest that a function's own runs have left, to the one that they began with.
 _BEFORE_ITS_RUNS: dict[str, str] = {}

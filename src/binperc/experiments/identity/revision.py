@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from binperc.experiments.identity.users_code import is_library_wrapper
 from binperc.support.functions import closure_values
+from binperc.support.users_code import is_library_wrapper
 
 _PACKAGE = Path(__file__).parents[2]
 
