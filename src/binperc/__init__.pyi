@@ -1,3 +1,6 @@
+from .certificates.certificate import Certificate
+from .certificates.certify import certify
+from .certificates.check import check_certificate
 from .errors import (
     BinpercError,
     ConvergenceError,
@@ -9,6 +12,7 @@ from .errors import (
 )
 from .experiments.finite_size import finite_size_capacity
 from .experiments.protocol import fit_divergence, time_to_solution
+from .experiments.stability import stability
 from .experiments.statistics import half_success, size_trend, success_rates
 from .experiments.store import load_runs, merge_runs
 from .experiments.sweep import sweep
@@ -28,11 +32,14 @@ from .model.activations import (
 from .model.collisions import verify_collision
 from .model.drawing import random_instance
 from .model.instance import Instance
+from .model.resampling import resample
 from .model.spec import activation
 from .model.verifier import Verdict, margins, verify
 from .reports.critical import critical_parameter
 from .reports.diagram import plot_thresholds
+from .reports.hardness import plot_path, plot_stability
 from .reports.plots import plot_runs
+from .reports.studies.study import study
 from .reports.threshold_table import thresholds
 from .results.curve import Curve
 from .results.estimate import Estimate, Standing
@@ -40,11 +47,14 @@ from .solvers.collisions.find import find_collision
 from .solvers.collisions.result import Collision
 from .solvers.default import Cooling
 from .solvers.exact.enumeration import count_solutions, list_solutions, overlap_histogram
+from .solvers.focusing import FocusingAMP
 from .solvers.geometry.flatness import flatness
 from .solvers.geometry.local_entropy import local_entropy
+from .solvers.geometry.paths import find_path
 from .solvers.geometry.sampling import sample_solutions
 from .solvers.local_search.annealing import ReplicatedAnnealing, SimulatedAnnealing
 from .solvers.local_search.sbpi import SBPI
+from .solvers.online import Online
 from .solvers.reinforced import AMP, RAMP, RateSearch
 from .solvers.solution import Solution, Status
 from .solvers.solve import solve
@@ -76,6 +86,7 @@ __all__ = [
     "SBPI",
     "Activation",
     "BinpercError",
+    "Certificate",
     "Collision",
     "ConvergenceError",
     "Cooling",
@@ -83,10 +94,12 @@ __all__ = [
     "DeviceError",
     "Estimate",
     "FixedPoint",
+    "FocusingAMP",
     "Hermite",
     "InputError",
     "Instance",
     "Ladder",
+    "Online",
     "OutOfRangeError",
     "RateSearch",
     "ReplicatedAnnealing",
@@ -107,6 +120,8 @@ __all__ = [
     "activation",
     "algorithmic_limit",
     "capacity",
+    "certify",
+    "check_certificate",
     "clique_entropy",
     "clone_entropy",
     "collision_gap",
@@ -116,6 +131,7 @@ __all__ = [
     "entropy",
     "export_instance",
     "find_collision",
+    "find_path",
     "finite_size_capacity",
     "fit_divergence",
     "fixed_points",
@@ -139,11 +155,14 @@ __all__ = [
     "minimum_errors",
     "overlap_gap",
     "overlap_histogram",
+    "plot_path",
     "plot_runs",
+    "plot_stability",
     "plot_thresholds",
     "potential",
     "random_instance",
     "recovery_threshold",
+    "resample",
     "sample_solutions",
     "save_instance",
     "save_weights",
@@ -151,7 +170,9 @@ __all__ = [
     "size_trend",
     "small_delta_gap",
     "solve",
+    "stability",
     "state_evolution",
+    "study",
     "success_rates",
     "sweep",
     "teacher_bias",

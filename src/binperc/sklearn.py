@@ -1,4 +1,4 @@
-"""A scikit-learn classifier with weights ±1. It needs the extra: pip install 'binperc[sklearn]'."""
+"""A scikit-learn classifier with discrete weights. It needs the extra: pip install 'binperc[sklearn]'."""
 
 import math
 import warnings
@@ -8,11 +8,13 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from scipy.special import softmax
 
 from binperc.errors import InputError
 from binperc.model import spec
 from binperc.model.activations import Activation, allowed_set, depth_in_positive_set
-from binperc.model.calibration import Calibration, calibrate
+from binperc.model.alphabet import Alphabet, checked_alphabet
+from binperc.model.calibration import Calibration, calibrate, softmax_scale
 from binperc.model.instance import Instance, properties_of
 from binperc.model.verifier import verify
 from binperc.solvers.conflicts import conflicts
@@ -46,20 +48,22 @@ _AMPLE_SAMPLES = 10
 
 
 class BinaryPerceptronClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
-    """Two classes and weights ±1. The second of `classes_` is the activation's label +1.
+    """Weights ±1, or from `alphabet`. The second of two `classes_` is the activation's label +1. With more, each class
+    has a perceptron that tells it from the rest.
 
     The field is w·x/√N + `intercept_`. By default it learns a teacher behind noisy labels, with its intercept. Any
     other `objective` keeps that intercept fixed. "satisfy", the default for a solver that can't learn a teacher,
     gives a `ConvergenceWarning` if a sample is missed. The other arguments are those of `binperc.solve`.
 
-    After `fit`: `coef_` (1 × N), `intercept_` (1), `classes_`, `activation_`, `solved_`, `violations_`, `n_iter_`, and
-    for `predict_proba` `noise_` and `field_noise_`.
+    After `fit`: `coef_` and `intercept_`, with a row for each perceptron; `classes_`, `activation_`, `solved_`,
+    `violations_`, `n_iter_`; and for `predict_proba` `noise_` and `field_noise_`.
     """
 
     def __init__(
         self,
         *,
         activation: Activation | str = "sign",
+        alphabet: ArrayLike | None = None,
         objective: str | None = None,
         fit_intercept: bool = True,
         solver: Solver | SolverFunction | None = None,
@@ -68,6 +72,7 @@ class BinaryPerceptronClassifier(ClassifierMixin, BaseEstimator):  # type: ignor
         random_state: Any = 0,
     ) -> None:
         self.activation = activation
+        self.alphabet = alphabet
         self.objective = objective
         self.fit_intercept = fit_intercept
         self.solver = solver
@@ -79,63 +84,74 @@ class BinaryPerceptronClassifier(ClassifierMixin, BaseEstimator):  # type: ignor
         patterns, targets = validate_data(self, X, y, accept_sparse="csr")
         check_classification_targets(targets)
         classes, which = np.unique(targets, return_inverse=True)
-        if len(classes) > 2:
-            raise InputError("Only binary classification is supported. For more classes use OneVsRestClassifier.")
         if len(classes) < 2:
             raise InputError("two classes are needed, but y has only one class")
         solver, seed = as_solver(self.solver), int(check_random_state(self.random_state).randint(2**31 - 1))
         objective = usual_objective(solver, is_noisy=True) if self.objective is None else as_objective(self.objective)
         solver.check(objective)
+        solver.check_alphabet(alphabet := checked_alphabet(self.alphabet))
         trainer = _Trainer(
             spec.activation(self.activation),
+            alphabet,
             objective,
             solver,
             checks.flag("fit_intercept", self.fit_intercept),
             partial(solve, seed=seed, max_iterations=self.max_iterations, time_limit=self.time_limit),
         )
-        labels = 2.0 * which - 1
-        model = trainer.train(patterns, labels)
-        if np.bincount(which).min() in range(2, _AMPLE_SAMPLES * patterns.shape[1]):
-            decisions = trainer.held_out_decisions(patterns, labels, seed)
+        positives = [1] if len(classes) == 2 else range(len(classes))
+        models, calibrations, scores, violations = zip(
+            *(trainer.fitted(patterns, np.where(which == each, 1.0, -1.0), seed) for each in positives), strict=True
+        )
+        noises, widths, _ = np.transpose(calibrations)
+        if len(classes) == 2:
+            self.noise_, self.field_noise_ = noises.item(), widths.item()
         else:
-            decisions = _decisions(trainer.activation, patterns, model.weights, model.intercept)
-        # The other objectives' scores rest on the intercept that they were given.
-        may_shift = trainer.fit_intercept and trainer.is_learning and trainer.has_one_edge
-        self.noise_, self.field_noise_, shift = calibrate(decisions, labels, may_shift=may_shift)
-
+            self.noise_, self.field_noise_ = noises, widths / softmax_scale(np.transpose(scores), which)
         self.classes_, self.activation_ = classes, trainer.activation
-        self.coef_, self.intercept_ = model.weights[None].copy(), np.array([model.intercept + shift])
-        self.n_iter_ = sum(solution.iterations for solution in model.solutions)
-        self.violations_ = verify(trainer.instance(patterns, labels, self.intercept_[0]), model.weights).violations
-        self.solved_, last = self.violations_ == 0, model.solutions[-1]
+        self.coef_ = np.array([model.weights for model in models])
+        self.intercept_ = np.array([model.intercept for model in models])
+        self.n_iter_ = sum(solution.iterations for model in models for solution in model.solutions)
+        self.violations_, self.solved_ = sum(violations), not any(violations)
+        endings = (model.solutions[-1] for model in models)
         if trainer.objective.needs_every_row:
             if not self.solved_:
-                missed = f"{self.violations_} of {len(labels)} are missed"
-                warnings.warn(f"no weights ±1 were found that fit every sample: {missed}", ConvergenceWarning, 2)
-        elif last.timed_out or last.status is Status.DIVERGED:
-            warnings.warn(last.explanation, ConvergenceWarning, stacklevel=2)
+                missed = f"{self.violations_} of {len(models) * len(which)} labels are missed"
+                warnings.warn(
+                    f"no weights {alphabet} were found that fit every sample: {missed}", ConvergenceWarning, 2
+                )
+        elif cut_short := [last for last in endings if last.timed_out or last.status is Status.DIVERGED]:
+            warnings.warn(cut_short[0].explanation, ConvergenceWarning, stacklevel=2)
         return self
 
     def decision_function(self, X: ArrayLike) -> Floats:
-        """Each field's distance from the nearest edge, positive where the label is +1. For sign, the field."""
+        """Each field's distance from the nearest edge, positive where the label is +1. For sign, the field.
+
+        With more than two classes it has a column for each, in units of its `field_noise_`.
+        """
         check_is_fitted(self)
         patterns = validate_data(self, X, accept_sparse="csr", reset=False)
-        return _decisions(self.activation_, patterns, self.coef_[0], self.intercept_[0])
+        each = [_decisions(self.activation_, patterns, *one) for one in zip(self.coef_, self.intercept_, strict=True)]
+        return each[0] if len(each) == 1 else np.transpose(each) / self.field_noise_
 
     def predict_proba(self, X: ArrayLike) -> Floats:
-        """A column for each class. Label +1 has f + (1 − 2f)·Φ(decision/σ), with f `noise_` and σ `field_noise_`."""
-        decisions = self.decision_function(X)
+        """A column for each class. Label +1 has f + (1 − 2f)·Φ(decision/σ), with f `noise_` and σ `field_noise_`.
+
+        With more than two classes it is the softmax of the decisions.
+        """
+        if (decisions := self.decision_function(X)).ndim > 1:
+            return np.asarray(softmax(decisions, axis=1))
         return np.exp(Calibration(self.noise_, self.field_noise_).log_probabilities(decisions))
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:
-        is_positive = self.decision_function(X) > 0
-        return np.asarray(self.classes_[is_positive.astype(int)])
+        decisions = self.decision_function(X)
+        return np.asarray(
+            self.classes_[decisions.argmax(axis=1) if decisions.ndim > 1 else (decisions > 0).astype(int)]
+        )
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = True
-        tags.classifier_tags.multi_class = False
-        tags.classifier_tags.poor_score = True  # with two features there are only four classifiers
+        tags.classifier_tags.poor_score = True  # with two features there are only four classifiers ±1
         return tags
 
 
@@ -145,9 +161,17 @@ class _Model(NamedTuple):
     solutions: list[Solution]  # of the searches that led to it
 
 
+class _Perceptron(NamedTuple):
+    model: _Model
+    calibration: Calibration
+    scores: Floats  # of the samples, held out unless they are ample: their decisions over σ
+    violations: int
+
+
 @dataclass(frozen=True)
 class _Trainer:
     activation: Activation
+    alphabet: Alphabet
     objective: Objective
     solver: Solver
     fit_intercept: bool
@@ -163,7 +187,23 @@ class _Trainer:
 
     def instance(self, patterns: Any, labels: Floats, intercept: float = 0.0) -> Instance:
         offsets = np.full(len(labels), -intercept) if intercept else None
-        return Instance(patterns=patterns, labels=labels, activation=self.activation, offsets=offsets)
+        return Instance(
+            patterns=patterns, labels=labels, activation=self.activation, offsets=offsets, alphabet=self.alphabet.values
+        )
+
+    def fitted(self, patterns: Any, labels: Floats, seed: int) -> "_Perceptron":
+        model = self.train(patterns, labels)
+        if np.unique(labels, return_counts=True)[1].min() in range(2, _AMPLE_SAMPLES * patterns.shape[1]):
+            decisions = self.held_out_decisions(patterns, labels, seed)
+        else:
+            decisions = _decisions(self.activation, patterns, model.weights, model.intercept)
+        # The other objectives' scores rest on the intercept that they were given.
+        calibration = calibrate(
+            decisions, labels, may_shift=self.fit_intercept and self.is_learning and self.has_one_edge
+        )
+        model = model._replace(intercept=model.intercept + calibration.shift)
+        violations = verify(self.instance(patterns, labels, model.intercept), model.weights).violations
+        return _Perceptron(model, calibration, (decisions + calibration.shift) / calibration.width, violations)
 
     def train(self, patterns: Any, labels: Floats) -> _Model:
         solutions, intercept, centre = [], 0.0, np.zeros(patterns.shape[1])
@@ -177,7 +217,8 @@ class _Trainer:
             learner = self.solver if self.solver.is_default else Cooling()
             instance = self.instance(patterns, labels)
             solutions.append(self.search(instance, objective=Teacher(fit_intercept=True), solver=learner))
-            fit = ChannelFit(instance, properties_of(instance).scale, fit_intercept=True)
+            typical_field = properties_of(instance).scale * math.sqrt(self.alphabet.mean_square)
+            fit = ChannelFit(instance, typical_field, fit_intercept=True)
             intercept = fit.for_known_fields(instance.fields(solutions[-1].weights)).guess.intercept
         if not (self.fit_intercept and self.is_learning and self.solver.is_default):  # or that was all
             instance = self.instance(patterns, labels, intercept)
@@ -208,5 +249,6 @@ def _without_conflicts(instance: Instance) -> Instance:
             labels=instance.labels[kept],
             activation=instance.activation,
             offsets=None if instance.offsets is None else instance.offsets[kept],
+            alphabet=instance.alphabet,
         )
     return instance

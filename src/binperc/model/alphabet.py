@@ -19,7 +19,7 @@ MOST_VALUES = 16
 _LARGEST_VALUE, _LEAST_SPACING = 1e6, 1e-6  # the second is also the least spacing relative to the largest value
 _TYPED_PRECISION = 1e-6  # of the sum of a prior, and of a norm at an end of its range
 _NEAREST_TO_AN_END = 1 - 1e-9  # of a mean, so that its field is finite
-_BISECTIONS = 80
+_BISECTIONS = 100
 
 
 class Posterior(NamedTuple):
@@ -92,6 +92,10 @@ class Alphabet:
         """Of such weights."""
         return float(self.shares @ self.levels**2)
 
+    @cached_property
+    def mean_value(self) -> float:
+        return float(self.shares @ self.levels)
+
     @property
     def log_size(self) -> float:
         """The entropy of such a weight."""
@@ -100,7 +104,7 @@ class Alphabet:
     def stiffness_for(self, norm: float) -> float:
         """The Λ at which beliefs without a field have this mean square. At an end of its range, a vast one."""
         squares = self.levels**2
-        low, high = -20.0, 20.0  # of asinh Λ, in units of the squares' range
+        low, high = -60.0, 60.0  # of asinh Λ, in units of the squares' range
         unit = float(np.ptp(squares)) or 1.0
         for _ in range(_BISECTIONS):
             stiffness = math.sinh(middle := (low + high) / 2) / unit
@@ -137,12 +141,10 @@ class Alphabet:
         return np.asarray(entr(others).sum(axis=-1) - (1 - rest) * np.log1p(-rest))
 
     def decide(self, field: Floats, stiffness: float | Floats = 0.0) -> Decision:
-        """Each weight's likeliest level, and its likelier neighbour. The weights keep the norm."""
+        """Each weight's likeliest value, and the likeliest of the others. The weights keep the norm."""
         odds, weights = self.log_odds(field, stiffness), np.arange(len(field))
         places = self._with_the_norm(odds.argmax(axis=1), odds)
-        padded = np.pad(odds, ((0, 0), (1, 1)), constant_values=-np.inf)
-        others = np.where(padded[weights, places] > padded[weights, places + 2], places - 1, places + 1)
-        others = others.clip(0, len(self.values) - 1)  # it matters only where a field is not finite
+        others = np.where(np.arange(len(self.values)) == places[:, None], -np.inf, np.nan_to_num(odds)).argmax(axis=1)
         return Decision(self.levels[places], (odds[weights, places] - odds[weights, others]) / 2, self.levels[others])
 
     # Vectors of weights.

@@ -4,12 +4,12 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import minimize
-from scipy.special import ndtri
+from scipy.optimize import minimize, minimize_scalar
+from scipy.special import log_softmax, ndtri
 
 from binperc.model.activations import Sign, allowed_set
 from binperc.model.channel import LEAST_NOISE, MOST_NOISE, Channel
-from binperc.support.arrays import Floats
+from binperc.support.arrays import Floats, Indices
 
 _POSITIVE = allowed_set(Sign(), 1)
 _NOISE_WIDTH = 0.1  # of a Gaussian prior on f: where σ explains the labels as well, it is preferred
@@ -71,3 +71,17 @@ def calibrate(decisions: Floats, labels: Floats, *, may_shift: bool) -> Calibrat
     second, first = np.sort(rarer * decisions)[-2:].tolist()
     shift = -rarer * (2 * first - second)  # the end of their range, by Robson and Whitlock (1964)
     return calibrate(decisions + shift, labels, may_shift=False)._replace(shift=shift)
+
+
+def softmax_scale(scores: Floats, classes: Indices) -> float:
+    """The factor with which a softmax of the scores, a column for each class, best fits (Guo et al. 2017).
+
+    Each sample's class is doubted as in `calibrate`.
+    """
+    doubts = 1 / (np.bincount(classes)[classes, None] + 2)
+    targets = np.where(classes[:, None] == np.arange(scores.shape[1]), 1 - doubts, doubts / (scores.shape[1] - 1))
+
+    def cost(log_scale: float) -> float:
+        return -float(np.vdot(targets, log_softmax(math.exp(log_scale) * scores, axis=1)))
+
+    return math.exp(minimize_scalar(cost, bounds=(-math.log(_WIDEST), -math.log(_NARROWEST))).x)

@@ -1,4 +1,4 @@
-"""How often one student mislabels a fresh pattern of independent standard entries."""
+"""How near one student is to the teacher, and how often it mislabels a fresh pattern of independent standard entries."""
 
 import math
 
@@ -11,12 +11,21 @@ from binperc.model.activations import allowed_set
 from binperc.model.instance import Instance, alphabet_of
 from binperc.model.kernel import kernel
 from binperc.support import checks
+from binperc.support.arrays import Floats
 
 _REACH = 7.0  # standard deviations of the student's field; 3e-12 lies beyond
 # Where the vote changes, a cell is misjudged in part. So the sum is good to about 1e-5.
 _FEWEST_CELLS, _MOST_CELLS = 2**16, 2**21
 _CELLS_PER_FEATURE = 200
 _LEAST_DEVIATION = 1e-12  # the kernel needs some; this much changes nothing
+
+
+def teacher_overlap(instance: Instance, weights: Floats) -> float | None:
+    """The cosine of their angle, which for ±1 is w·teacher/N. None without a teacher."""
+    if (teacher := instance.teacher) is None:
+        return None
+    sizes = math.sqrt(np.square(weights).sum() * np.square(teacher).sum())
+    return float((weights * teacher).sum()) / sizes if sizes else 0.0
 
 
 def measured_generalization_error(instance: Instance, student: ArrayLike) -> float:

@@ -14,6 +14,7 @@ from binperc.errors import InputError
 from binperc.model import spec
 from binperc.model.activations import Activation, satisfied
 from binperc.model.alphabet import Alphabet, checked_alphabet
+from binperc.model.channel import noisy_labels
 from binperc.model.ensemble import ASK_FOR_A_NORM, Ensemble, Recipe, as_typed, may_vanish
 from binperc.operators.devices import open_operator
 from binperc.operators.moments import moments
@@ -220,6 +221,14 @@ def recipe_of(instance: Instance) -> Recipe | None:
 def is_noisy(instance: Instance) -> bool:
     """Whether it is known to have been drawn with noise."""
     return any(instance._noises)
+
+
+def with_noises(instance: Instance, noise: float, field_noise: float) -> Instance:
+    """The same instance, known to have been drawn with these."""
+    noisy_labels(noise, field_noise)
+    noisy = copy.copy(instance)
+    noisy._noises = float(noise), float(field_noise)
+    return noisy
 
 
 def entries_to_save(instance: Instance) -> Matrix | None:

@@ -39,16 +39,16 @@ def kernel(allowed: AllowedSet, mean: Floats, sigma: float | Floats) -> Kernel:
     return Kernel(*result)
 
 
-def log_probability(allowed: AllowedSet) -> float:
-    """log P(a standard normal field is allowed)."""
-    return float(kernel(allowed, np.zeros(1), 1.0).log[0])
+def log_probability(allowed: AllowedSet, sigma: float = 1.0) -> float:
+    """log P(a centred normal field is allowed)."""
+    return float(kernel(allowed, np.zeros(1), sigma).log[0])
 
 
-def derivative_rounding(allowed: AllowedSet) -> float:
-    """The rounding error of I′ and I″ at σ = 1. A sum over edges may cancel, and a Fourier series doesn't."""
-    if allowed.period is not None and _FOURIER_ABOVE * allowed.period < 1:
+def derivative_rounding(allowed: AllowedSet, sigma: float = 1.0) -> float:
+    """The rounding error of σI′ and σ²I″. A sum over edges may cancel, and a Fourier series doesn't."""
+    if allowed.period is not None and _FOURIER_ABOVE * allowed.period < sigma:
         return 0.0
-    edges = allowed.unrolled(_REACH + 1)
+    edges = allowed.unrolled((_REACH + 1) * sigma) / sigma
     return 2e-16 * float(((1 + edges**2) ** 1.5 * np.exp(-(edges**2) / 2)).sum())
 
 

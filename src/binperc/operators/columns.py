@@ -24,6 +24,12 @@ class ScaledColumns:
         """From the columns' entries in some rows."""
         _scale(np.require(values, np.float64, "W"), self.by_row[rows], self.flip_size[rows])
 
+    def stretch(self, half_steps: Floats) -> None:
+        """For weights that a flip changes by twice these, and not by 2. The median one is the typical flip."""
+        typical = float(np.median(half_steps))
+        self.by_row *= (half_steps / typical).astype(np.float32)
+        self.flip_size *= typical
+
 
 @compiled_sums
 def _scale(values: Floats, out: Singles, flip_size: Floats) -> None:

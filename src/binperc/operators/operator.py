@@ -12,7 +12,7 @@ from binperc.operators.floats.passes import FloatPasses
 from binperc.operators.int8.matrix import Int8Matrix
 from binperc.operators.int8.on_cpu import CpuMatrix
 from binperc.operators.int8.passes import Int8Passes, top_singular_value
-from binperc.operators.passes import Passes
+from binperc.operators.passes import SIGNS, Passes, WeightSizes
 from binperc.operators.patterns import Patterns, exact_products
 from binperc.operators.properties import MatrixProperties, matrix_properties
 from binperc.support import checks
@@ -147,13 +147,13 @@ class Operator:
 
     # Copies for message passing.
 
-    def int8_passes(self, vectors: int) -> Passes:
-        return Int8Passes(self._int8, vectors, self.exact_sums)
+    def int8_passes(self, vectors: int, sizes: WeightSizes = SIGNS) -> Passes:
+        return Int8Passes(self._int8, vectors, sizes, self.exact_sums)
 
-    def float_passes(self, vectors: int, *, split: bool) -> Passes:
+    def float_passes(self, vectors: int, sizes: WeightSizes = SIGNS, *, split: bool) -> Passes:
         """If `split`, the rows are scaled to one size, and the strong directions are taken out."""
         matrix = self.split if split else self._patterns.stored(self._threads).matrix
-        return FloatPasses(matrix, self.properties.row_sizes, self._threads, vectors)
+        return FloatPasses(matrix, self.properties.row_sizes, self._threads, vectors, sizes)
 
     @cached_property
     def top_singular_value(self) -> float:

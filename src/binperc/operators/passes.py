@@ -11,6 +11,14 @@ from typing import Any, NamedTuple, Protocol
 from binperc.support.arrays import Floats
 
 
+class WeightSizes(NamedTuple):
+    mean_square: float = 1.0  # rounding the matrix moves a field in proportion to its root
+    least_variance: float = 1.0  # of the sum of all weights: that of one which can't decide between two neighbours
+
+
+SIGNS = WeightSizes()
+
+
 class Table(NamedTuple):
     """The rows' answer as compiled code, which a pass can call while a row is in the cache."""
 

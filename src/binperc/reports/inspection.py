@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from binperc.errors import ConvergenceError, OutOfRangeError, UnsupportedError
 from binperc.model.alphabet import binary_entropy
-from binperc.model.instance import Instance, properties_of
+from binperc.model.instance import Instance, alphabet_of, properties_of
 from binperc.model.verifier import Verdict, margins, verify
 from binperc.results.curve import Curve
 from binperc.solvers.geometry.distances import checked_distances, listed
@@ -67,6 +67,7 @@ def inspect(
     progress: ProgressByName = lambda _: no_progress,
 ) -> Inspection:
     """`margin` is that of the planted weights in the theory."""
+    alphabet_of(instance).require_binary("inspecting weights")
     margin = checks.real("margin", margin, low=0)
     vectors = {"weights": checks.sign_vector("weights", weights, instance.n, "column of the instance")}
     if instance.teacher is not None:

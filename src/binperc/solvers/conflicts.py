@@ -7,7 +7,7 @@ from itertools import combinations
 import numpy as np
 
 from binperc.model.activations import allowed_set
-from binperc.model.instance import Instance
+from binperc.model.instance import Instance, alphabet_of
 from binperc.model.intervals import nearest_intervals
 from binperc.model.verifier import violated
 from binperc.operators.properties import MatrixProperties
@@ -35,10 +35,10 @@ def conflict_in_words(rows: tuple[int, ...]) -> str:
 
 
 def _unreachable_rows(instance: Instance, properties: MatrixProperties) -> Iterator[int]:
-    """Those whose allowed sums all lie beyond Σ|x|. The rows' sizes pick the suspects, and only these are read."""
+    """Those whose allowed sums all lie beyond Σ|x|·max|w|. The rows' sizes pick the suspects, and only these are read."""
     zeros = np.zeros(instance.p)
     low, high = nearest_intervals(instance, zeros)
-    least_needed = np.maximum(low, -high)  # of |w·x|
+    least_needed = np.maximum(low, -high) / alphabet_of(instance).largest
     is_suspect = properties.empty_rows | (least_needed >= _BEYOND_ROUNDING * instance.n * properties.row_sizes)
     if not is_suspect.any():
         return

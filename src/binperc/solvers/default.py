@@ -22,7 +22,7 @@ class Cooling(Solver):
     """
 
     precision: Precision = "auto"
-    is_default = True
+    is_default = any_alphabet = True
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "precision", checks.choice("precision", self.precision, PRECISIONS))

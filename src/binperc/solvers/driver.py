@@ -14,7 +14,7 @@ from binperc.solvers.message_passing.amp import faint_random_fields, pass_messag
 from binperc.solvers.message_passing.cooling import CAUTIOUS, cool
 from binperc.solvers.message_passing.iteration import Iteration, RowRule
 from binperc.solvers.message_passing.own_labels import OwnLabels
-from binperc.solvers.message_passing.sites import OneVector, Sites
+from binperc.solvers.message_passing.sites import Sites
 from binperc.solvers.run import Run
 from binperc.support.arrays import Floats
 
@@ -69,7 +69,7 @@ class Driver:
         flips: int | None = None,
     ) -> Attempt:
         """A schedule of `length` iterations and its repair. By default it cools one vector, from faint fields."""
-        run, sites = self.run, sites or OneVector(self.run.alphabet)
+        run, sites = self.run, sites or self.run.sites
         start = faint_random_fields(run) if fields is None else fields
         cooled = cool(run, iteration or self.first_choice, sites, start, length, aim)
         return Attempt(repair(run, sites.decide(cooled), flips_after(length) if flips is None else flips), cooled)

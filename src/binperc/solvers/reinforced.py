@@ -25,6 +25,7 @@ class AMP(Solver):
     """
 
     precision: Precision = "float"
+    any_alphabet = True
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "precision", checks.choice("precision", self.precision, PRECISIONS))
@@ -49,6 +50,7 @@ class RAMP(Solver):
 
     rate: float = 1e-3
     precision: Precision = "float"
+    any_alphabet = True
 
     def __post_init__(self) -> None:
         rate = checks.real("rate", checks.positive("rate", self.rate), low=1e-9, high=10)
@@ -83,6 +85,7 @@ class RateSearch(Solver):
     last_rate: float = 1.25e-4
     factor: float = 2.0
     precision: Precision = "float"
+    any_alphabet = True
 
     def __post_init__(self) -> None:
         first = RAMP(rate=checks.positive("first_rate", self.first_rate), precision=self.precision)

@@ -10,11 +10,14 @@ import numpy as np
 
 from binperc.errors import UnsupportedError
 from binperc.model.activations import Activation
+from binperc.model.alphabet import BINARY, Alphabet
 from binperc.model.instance import Instance, alphabet_of
 from binperc.model.verifier import Verdict
 from binperc.operators.columns import ScaledColumns
 from binperc.operators.devices import Device, checked_device
 from binperc.operators.operator import Operator
+from binperc.solvers.message_passing.levels import LevelSites
+from binperc.solvers.message_passing.sites import SignSites, WeightSites
 from binperc.solvers.screen import Screen
 from binperc.solvers.solution import Status
 from binperc.support.arrays import Floats, Indices
@@ -75,6 +78,7 @@ class Solver(ABC):
     """A frozen dataclass of settings."""
 
     is_default: ClassVar[bool] = False
+    any_alphabet: ClassVar[bool] = False  # or else only ±1
 
     def serves(self, objective: Objective) -> bool:
         """Most seek one vector that satisfies every row, and nothing else."""
@@ -87,6 +91,10 @@ class Solver(ABC):
                 f"{type(self).__name__} only seeks one vector of weights that satisfies every row: "
                 f"for the objective {objective.name!r} use the default solver, or a function of your own"
             )
+
+    def check_alphabet(self, alphabet: Alphabet) -> None:
+        if not self.any_alphabet:
+            alphabet.require_binary(f"the solver {type(self).__name__}")
 
     @property
     def message_precision(self) -> str:
@@ -164,6 +172,8 @@ class Run:
         self.random = np.random.default_rng(stream_key(seed, "solver", 0))
         self.iterations = self._skipped = 0
         self.magnetizations = start  # those of the last iteration
+        self.sites: WeightSites = SignSites() if self.alphabet == BINARY else LevelSites(self.alphabet)
+        self.fields: Floats | None = None  # the sites', in the last iteration of AMP
         self.precision: str | None = None
         self.measures: dict[str, float] = {}
         self.best: Checked | None = None
@@ -184,6 +194,11 @@ class Run:
     def left(self) -> int:
         """Iterations."""
         return self.budget - self.iterations - self._skipped
+
+    @property
+    def typical_field(self) -> float:
+        """That of random weights."""
+        return self.operator.properties.scale * math.sqrt(self.alphabet.mean_square)
 
     def skip(self, iterations: int) -> None:
         """Those of a schedule that would change nothing. They aren't counted, but use the budget up all the same."""
@@ -227,7 +242,9 @@ class Run:
                 self.checkpoint(weights)
 
     def _record(self, weights: Floats, sums: Floats) -> Checked:
-        rank = self.objective.rank
+        def rank(verdict: Verdict) -> tuple[float, ...]:
+            return not verdict.keeps_norm, *self.objective.rank(verdict)
+
         checked = Checked(weights.copy(), sums, self.objective.judge(self.instance, weights, sums))
         self._last_checked = checked.weights
         self._screen.suspect(checked.verdict.rows)

@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from binperc.errors import InputError, UnsupportedError
-from binperc.model.instance import Instance, operator_of
+from binperc.errors import UnsupportedError
+from binperc.model.instance import Instance, alphabet_of, operator_of
 from binperc.model.verifier import Verdict
 from binperc.operators.devices import checked_device
 from binperc.solvers.advice import warn_of_the_scale
-from binperc.solvers.message_passing.choice import needs_remedies
+from binperc.solvers.message_passing.choice import needs_float
 from binperc.solvers.run import Checked, Clock, Objective, Run, Solver, Stop
 from binperc.solvers.solution import Status
 from binperc.support import checks
@@ -43,6 +43,7 @@ def open_run(
 ) -> Iterator[Run]:
     """For a public call, with its arguments as the user gave them."""
     solver.check(objective, instance.activation)
+    solver.check_alphabet(alphabet_of(instance))
     budget = checks.integer("max_iterations", solver.usual_budget() if max_iterations is None else max_iterations)
     seed, trace = checks.integer("seed", seed), checks.flag("trace", trace)
     clock = Clock(math.inf if time_limit is None else checks.real("time_limit", time_limit, low=0))
@@ -51,18 +52,17 @@ def open_run(
         run = Run(
             instance, operator, objective, clock, seed=seed, budget=budget, start=start, trace=trace, progress=progress
         )
-        if checked_device(device) == "gpu" and instance.p and needs_remedies(run, solver.message_precision):
+        if checked_device(device) == "gpu" and instance.p and needs_float(run, solver.message_precision):
             raise UnsupportedError(
-                "these patterns are uneven or correlated, and need iterations in float, which only the CPU runs: "
-                "use the device 'auto', or force a solver's precision 'int8'"
+                "uneven or correlated patterns, and a very fine alphabet, need iterations in float, which only the CPU "
+                "runs: use the device 'auto', or force a solver's precision 'int8'"
             )
         yield run
 
 
-def checked_start(start: object, n: int) -> Floats:
-    values = checks.vector("start", start, n, "column of the instance")
-    if np.abs(values).max() > 1:
-        raise InputError("start must be weights ±1, or magnetizations from -1 to 1")
+def checked_start(start: object, instance: Instance) -> Floats:
+    values = checks.vector("start", start, instance.n, "column of the instance")
+    alphabet_of(instance).require_within("start", values)
     return values
 
 

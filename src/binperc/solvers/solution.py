@@ -102,6 +102,8 @@ class Solution(SearchResult):
     def __str__(self) -> str:
         effort = effort_of(self)
         violated = f"{counted(self.violations, 'row')} violated"
+        if not (self.solved or self.violations) and self.status is Status.UNSOLVED:
+            violated += ", but the weights miss the norm"
         if self.objective != "satisfy":
             found = "every row holds" if self.solved else violated
             if not math.isnan(self.noise):

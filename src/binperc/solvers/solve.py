@@ -29,7 +29,7 @@ def solve(
     trace: bool = False,
     progress: Progress | None = None,
 ) -> Solution:
-    """Search for weights ±1 that satisfy every row, or for the best by some score. Finding no solution is no error.
+    """Search for weights that satisfy every row, or for the best by some score. Finding no solution is no error.
 
     Args:
         objective: "satisfy" stops at any solution. "margin" seeks the largest margin, "errors" the fewest violated
@@ -44,7 +44,7 @@ def solve(
         time_limit: seconds. The last weights are still verified after it.
         threads: the most to use; by default all cores, where the instance is large enough to gain.
         device: "cpu", "gpu", or "auto", which takes a GPU for a large instance if there is one.
-        start: weights, or magnetizations from −1 to 1, to begin from.
+        start: weights, or magnetizations between them, to begin from.
         trace: keep a table with a row for each iteration.
         progress: called with (iterations done, most iterations) after each.
 
@@ -66,7 +66,7 @@ def solve(
         time_limit=time_limit,
         threads=threads,
         device=device,
-        start=None if start is None else checked_start(start, instance.n),
+        start=None if start is None else checked_start(start, instance),
         trace=trace,
         progress=progress,
     ) as run:

@@ -42,7 +42,8 @@ def count(
             if suffix(out) == ".npy":
                 np.save(stream, listed)
             else:
-                np.savetxt(stream, listed, fmt="%d", delimiter="," if suffix(out) == ".csv" else " ")
+                exactly = "%d" if all(value.is_integer() for value in instance.alphabet) else "%s"
+                np.savetxt(stream, listed, fmt=exactly, delimiter="," if suffix(out) == ".csv" else " ")
     if json:
         extra = {} if histogram is None else {"overlaps": histogram.to_dict("records")}
         print_json({"count": total, "activation": str(instance.activation), "n": instance.n, "p": instance.p} | extra)

@@ -44,6 +44,7 @@ def inspect(
     """
     from binperc.figures.style import require_format, save_figure
     from binperc.files.weights import load_weights
+    from binperc.model.instance import alphabet_of
     from binperc.reports.inspection import inspect as look_around
     from binperc.solvers.geometry.distances import checked_distances
 
@@ -51,6 +52,7 @@ def inspect(
     require_format(out)
     load.require_safe(out, file, weights)
     instance = load(file)
+    alphabet_of(instance).require_binary("inspecting weights")
     with progress_bars() as bar:
         vector = load_weights(weights, n=instance.n)
         found = look_around(instance, vector, distance=distances, margin=margin, progress=bar)

@@ -42,6 +42,7 @@ def solve(
       binperc solve noisy.csv --objective teacher
     """
     from binperc.files.weights import load_weights, save_weights
+    from binperc.model.generalization import teacher_overlap
     from binperc.solvers.objectives.named import as_objective
     from binperc.solvers.solution import Status
     from binperc.solvers.solve import solve as search
@@ -61,12 +62,12 @@ def solve(
             time_limit=time_limit,
             threads=threads,
             device=device,
-            start=None if start is None else load_weights(start, n=instance.n),
+            start=None if start is None else load_weights(start, n=instance.n, alphabet=instance.alphabet),
             progress=bar("iterations"),
         )
     if out is not None:
         save_weights(solution.weights, out)
-    overlap = None if instance.teacher is None else float((instance.teacher * solution.weights).mean())
+    overlap = None if instance.teacher is None else teacher_overlap(instance, solution.weights)
     if json:
         names = "solved", "violations", "iterations", "status", "explanation", "conflict", "precision", "seconds"
         about = {"teacher_overlap": overlap, "activation": str(instance.activation), "n": instance.n, "p": instance.p}

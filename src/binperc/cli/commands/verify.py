@@ -44,15 +44,19 @@ def verify(
     """
     from binperc.files.weights import load_pair, load_weights
     from binperc.model.collisions import verify_collision
+    from binperc.model.instance import alphabet_of
     from binperc.model.verifier import verify as judge
 
     if overlap is None and second is not None:
         raise InputError("two files of weights are checked as a collision: give its --overlap")
     instance = load(file)
+    details: dict[str, float | bool]
     if overlap is None:
-        verdict = judge(instance, load_weights(weights, n=instance.n), device=device)
-        details, lines = {}, _about_weights(verdict, instance)
+        verdict = judge(instance, load_weights(weights, n=instance.n, alphabet=instance.alphabet), device=device)
+        details = {} if instance.norm is None else {"keeps_norm": verdict.keeps_norm}
+        lines = _about_weights(verdict, instance)
     else:
+        alphabet_of(instance).require_binary("a collision")
         n = instance.n
         pair = load_pair(weights, n) if second is None else [load_weights(each, n=n) for each in (weights, second)]
         verdict = verify_collision(instance, pair[0], pair[1], overlap=overlap, device=device)
@@ -69,8 +73,10 @@ def verify(
 def _about_weights(verdict: "Verdict", instance: "Instance") -> Iterator[str]:
     if verdict.solved:
         yield f"verified: the weights satisfy all {instance.p} patterns under {instance.activation}"
-    else:
+    if verdict.violations:
         yield f"not a solution: {verdict.violations} of {instance.p} patterns are violated {_some_rows(verdict)}"
+    if not verdict.keeps_norm:
+        yield f"not a solution: the mean of w² is not the instance's norm, {instance.norm:g}"
 
 
 def _about_a_pair(verdict: "PairVerdict", instance: "Instance", bound: float) -> Iterator[str]:

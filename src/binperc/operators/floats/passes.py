@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from binperc.operators.floats.directions import Directions, Split
-from binperc.operators.passes import Rows
+from binperc.operators.passes import Rows, WeightSizes
 from binperc.support.arrays import Floats, Matrix
 from binperc.support.compiled import compiled_sums, inlined
 from binperc.support.threads import Threads, row_blocks
@@ -19,7 +19,9 @@ class FloatPasses:
 
     precision = "float"
 
-    def __init__(self, matrix: Matrix | Split, row_sizes: Floats, threads: Threads, vectors: int) -> None:
+    def __init__(
+        self, matrix: Matrix | Split, row_sizes: Floats, threads: Threads, vectors: int, weights: WeightSizes
+    ) -> None:
         self._sizes: Floats | float = 1.0  # of the original rows, over the matrix's
         self._directions: list[Directions] = []
         if isinstance(matrix, Split):
@@ -29,7 +31,7 @@ class FloatPasses:
             matrix = matrix.astype(np.float64, copy=False)
         self._matrix, self._threads, (p, n) = matrix, threads, matrix.shape
         self._blocks = row_blocks(slice(0, p), n, entries=_BLOCK_ENTRIES)
-        self._least_variance = (row_sizes / self._sizes) ** 2 / (vectors * n)  # one undecided weight, between them
+        self._least_variance = (row_sizes / self._sizes) ** 2 * weights.least_variance / (vectors * n)  # they share it
 
     def reset(self) -> None:
         for directions in self._directions:

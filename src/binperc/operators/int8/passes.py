@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from binperc.operators.int8.lookup import SlopeGrid
 from binperc.operators.int8.matrix import LEVELS, ROUNDING_VARIANCE, Int8Matrix, Step
 from binperc.operators.int8.rows import LARGEST_FACTOR
-from binperc.operators.passes import Rows
+from binperc.operators.passes import Rows, WeightSizes
 from binperc.support.arrays import Floats, Indices, read_only
 from binperc.support.compiled import compiled_step
 from binperc.support.streams import random_signs
@@ -29,9 +29,11 @@ _IDENTITY_REACH = 30.0  # standard deviations; only a matrix that is unfit for i
 class Int8Passes:
     precision = "int8"
 
-    def __init__(self, matrix: Int8Matrix, vectors: int, exact_sums: Callable[[Floats], Floats]) -> None:
+    def __init__(
+        self, matrix: Int8Matrix, vectors: int, sizes: WeightSizes, exact_sums: Callable[[Floats], Floats]
+    ) -> None:
         self._whole, self._exact_sums, (p, self._n) = matrix, exact_sums, matrix.shape
-        self._entry_unit = matrix.unit / math.sqrt(self._n)
+        self._entry_unit, self._sizes = matrix.unit / math.sqrt(self._n), sizes
         self._all_seen, self._products = np.zeros((vectors, self._n)), np.zeros((vectors, p))  # m so far, and its A m
         self.reset()
 
@@ -61,7 +63,8 @@ class Int8Passes:
 
     def pass_through(self, means: Floats, squares: Floats, rows: Rows) -> tuple[Floats, Floats]:
         mean_square = self._whole.scale**2
-        variances = _variances(means, squares, self._n, self._allowance, mean_square)
+        allowance = self._allowance * self._sizes.mean_square
+        variances = _variances(means, squares, self._n, self._sizes.least_variance, allowance, mean_square)
         table, messages = rows.tabulate(variances)
         units = _round_changes(means, self._n, self._entry_unit, self._seen, self._changes)
         sums = self._matrix.walk(self._changes, table, Step(units, variances, self._products, messages))
@@ -69,15 +72,15 @@ class Int8Passes:
 
 
 @compiled_step
-def _variances(means: Floats, squares: Floats, n: int, allowance: float, mean_square: float) -> Floats:
-    """Each vector's V. The vectors share the allowance, and the least V: that of one undecided weight."""
+def _variances(means: Floats, squares: Floats, n: int, least: float, allowance: float, mean_square: float) -> Floats:
+    """Each vector's V. The vectors share the allowance, and the least variance."""
     count, columns = means.shape
     variances = np.empty((count, 1))
     for k in range(count):
         total = squares[k].mean() * columns
         for i in range(columns):
             total -= means[k, i] * means[k, i]
-        variances[k] = mean_square * (max(total, 1 / count) / n + allowance / count)
+        variances[k] = mean_square * (max(total, least / count) / n + allowance / count)
     return variances
 
 

@@ -4,8 +4,9 @@ import numpy as np
 
 from binperc.errors import TooLargeError
 from binperc.model.collisions import relabelled
+from binperc.solvers.exact.codes import corners
 from binperc.solvers.exact.scan import Scan, can_scan
-from binperc.solvers.exact.sieve import corners, next_far_pair
+from binperc.solvers.exact.sieve import next_far_pair
 from binperc.solvers.run import Run, Stop
 from binperc.solvers.solution import Status
 from binperc.support import checks

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from binperc.model.collisions import checked_overlap
-from binperc.model.instance import Instance, require_instance, without_secrets
+from binperc.model.instance import Instance, alphabet_of, require_instance, without_secrets
 from binperc.solvers.collisions.objective import Collide, two_vectors
 from binperc.solvers.collisions.result import Collision
 from binperc.solvers.function import SolverFunction
@@ -46,8 +46,9 @@ def find_collision(
     (True, 0, True)
     """
     instance, solver = without_secrets(require_instance(instance)), as_solver(solver)
+    alphabet_of(instance).require_binary("a collision")
     objective = Collide(checked_overlap(instance.activation, overlap))
-    starts = None if start is None else [checked_start(each, instance.n) for each in two_vectors("start", start)]
+    starts = None if start is None else [checked_start(each, instance) for each in two_vectors("start", start)]
     with open_run(
         instance,
         objective,

@@ -10,7 +10,7 @@ import numpy as np
 
 from binperc.errors import InputError
 from binperc.model.activations import depth_in_positive_set
-from binperc.model.alphabet import Decision
+from binperc.model.alphabet import BINARY, Decision
 from binperc.model.collisions import PairVerdict, allowed_differences, checked_pair, judge_pair, relabelled
 from binperc.model.instance import Instance, fields_from_sums
 from binperc.model.verifier import Verdict, margins_from_sums
@@ -22,7 +22,8 @@ from binperc.solvers.collisions.sites import PairSites, from_each_vector
 from binperc.solvers.driver import Driver
 from binperc.solvers.local_search.repair import repair
 from binperc.solvers.local_search.tabu import Apart
-from binperc.solvers.message_passing.amp import SOFTENED_WEIGHT, faint_random_fields
+from binperc.solvers.message_passing.amp import faint_random_fields
+from binperc.solvers.message_passing.sites import SOFTENED_WEIGHT
 from binperc.solvers.objectives.satisfy import Satisfy
 from binperc.solvers.run import Objective, Run, Solver, Stop
 from binperc.solvers.solution import Status
@@ -61,7 +62,7 @@ class Collide(Objective):
     def pursue(self, run: Run, precision: str) -> None:
         """Several numbers of differences get the first, short schedule, and the better half of them the next."""
         driver, n = Driver(run, precision, Agreement(run.instance, run.operator.properties)), run.instance.n
-        start = 0.0 if run.start is None else run.alphabet.field_for(run.start.clip(-SOFTENED_WEIGHT, SOFTENED_WEIGHT))
+        start = 0.0 if run.start is None else BINARY.field_for(run.start.clip(-SOFTENED_WEIGHT, SOFTENED_WEIGHT))
         counts = _counts_to_try(self._differences(run).start, n)
         for length in driver.lengths():
             ranks = {}
@@ -74,7 +75,7 @@ class Collide(Objective):
 
     def _repair(self, differences: int, run: Run, decision: Decision, flips: int) -> tuple[float, ...]:
         """One vector after the other. Returns the best pair's rank."""
-        seen, (pair, certainties) = [run.checkpoint(decision.weights)], decision
+        seen, (pair, certainties, _) = [run.checkpoint(decision.weights)], decision
         if differences <= min(_FEW_DIFFERENCES, run.instance.n / 4):
             certainties[:, pair[0] != pair[1]] = np.inf
         for moving in 0, 1:

@@ -25,6 +25,8 @@ _SHARE_TOLERANCE = 1e-3  # relative
 class PairSites:
     """The chemical potential μ holds the number of sites at which the two differ."""
 
+    free_variance = 1.0
+
     def __init__(self, differences: int, n: int) -> None:
         self._differences, self._share = differences, min(differences, n - 0.5) / n  # at 1, μ would be infinite
         self._potential = math.log(self._share / (1 - self._share))

@@ -1,4 +1,4 @@
-"""Exact answers for small instances, from a search of all 2^N weights."""
+"""Exact answers for small instances, from a search of all weights."""
 
 import math
 from collections.abc import Iterator
@@ -7,10 +7,13 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from binperc.errors import TooLargeError
-from binperc.model.instance import Instance, properties_of, require_instance
+from binperc.model.alphabet import BINARY
+from binperc.model.instance import Instance, alphabet_of, properties_of, require_instance
 from binperc.solvers.advice import warn_of_the_scale
 from binperc.solvers.conflicts import conflicts
-from binperc.solvers.exact.sieve import Codes, Sieve, corners, distance_counts
+from binperc.solvers.exact.codes import MOST_CODES, Codes, code_of, corners
+from binperc.solvers.exact.scan import Scan
+from binperc.solvers.exact.sieve import Sieve, distance_counts
 from binperc.support import checks
 from binperc.support.arrays import Floats, read_only
 from binperc.support.progress import Progress
@@ -19,9 +22,8 @@ from binperc.support.threads import Threads
 if TYPE_CHECKING:
     import pandas as pd
 
-_MOST_WEIGHTS = 62
 _LONGEST_SECONDS = 3600
-_BEST_CORNERS_PER_SECOND = 3e10
+_CORNERS_PER_SECOND_SIEVED, _CORNERS_PER_SECOND_SCANNED = 3e10, 1e8  # at best
 _SECONDS_PER_YEAR = 3.16e7
 _MOST_PAIRED = 1_000_000  # solutions: their pairs take ten minutes
 
@@ -29,17 +31,18 @@ _MOST_PAIRED = 1_000_000  # solutions: their pairs take ten minutes
 def count_solutions(
     instance: Instance, *, force: bool = False, threads: int | None = None, progress: Progress | None = None
 ) -> int:
-    """The number of weights ±1 that `verify` passes. A count of 0 is a proof that no solution exists.
+    """The number of weight vectors that `verify` passes. A count of 0 is a proof that no solution exists.
 
-    A search that would take over an hour on one core (N above about 46) is refused with an estimate, unless `force`.
+    A search that would take over an hour on one core is refused with an estimate, unless `force`. That is N above
+    about 46 for weights ±1, and 24 for three values.
 
     >>> import binperc as bp
     >>> instance = bp.Instance(patterns=[[1, 1, 1], [1, 1, -1]], labels=[1, 1], activation="sign")
     >>> bp.count_solutions(instance)
     2
     """
-    if not require_instance(instance).p:
-        return int(2**instance.n)
+    if _is_unconstrained(require_instance(instance)):
+        return int(len(instance.alphabet) ** instance.n)
     return sum(count for count, _ in _search(instance, False, force, threads, progress))
 
 
@@ -62,7 +65,7 @@ def list_solutions(
     """
     most = math.inf if limit is None else checks.integer("limit", limit, low=1)
     codes = _codes(require_instance(instance), most, force, threads, progress)
-    return read_only(corners(codes, instance.n))
+    return read_only(corners(codes, instance.n, alphabet_of(instance)))
 
 
 def overlap_histogram(
@@ -79,7 +82,8 @@ def overlap_histogram(
     """
     import pandas as pd
 
-    n = require_instance(instance).n
+    alphabet_of(require_instance(instance)).require_binary("the histogram of overlaps")
+    n = instance.n
     codes = _codes(instance, math.inf if force else _MOST_PAIRED + 1, force, threads, progress)
     if len(codes) > _MOST_PAIRED and not force:
         raise TooLargeError(f"over {_MOST_PAIRED:,} solutions have too many pairs to count: raise alpha, or force it")
@@ -90,17 +94,25 @@ def overlap_histogram(
     pairs[0] = 0
     table = pd.DataFrame({"overlap": (n - 2 * np.arange(n + 1)) / n, "pairs": pairs})
     if instance.teacher is not None:
-        teacher = np.sum(1 << np.flatnonzero(instance.teacher < 0))
-        table["with_teacher"] = distance_counts(np.array([teacher]), codes, n)
+        table["with_teacher"] = distance_counts(np.array([code_of(instance.teacher)]), codes, n)
     return table[::-1].reset_index(drop=True)
+
+
+def _is_unconstrained(instance: Instance) -> bool:
+    return not instance.p and instance.norm is None
+
+
+def _most_weights(instance: Instance) -> int:
+    """More would have no code."""
+    return int(math.log2(MOST_CODES) / math.log2(len(instance.alphabet)))
 
 
 def _codes(instance: Instance, most: float, force: bool, threads: int | None, progress: Progress | None) -> Codes:
     def require_room(count: int) -> None:
         checks.fits_in_memory(f"a list of {count:,} solutions or more", 24 * count * instance.n, "give a limit")
 
-    if not instance.p:
-        count = int(min(2 ** checks.integer("n", instance.n, high=_MOST_WEIGHTS), most))
+    if _is_unconstrained(instance):
+        count = int(min(len(instance.alphabet) ** checks.integer("n", instance.n, high=_most_weights(instance)), most))
         require_room(count)
         return np.arange(count)
     parts, total = [np.empty(0, np.int64)], 0
@@ -122,25 +134,28 @@ def _search(
     warn_of_the_scale(instance, properties, stacklevel=5)
     if any(conflicts(instance, properties)):
         return
-    if n > _MOST_WEIGHTS:
-        years = n * math.log10(2) - math.log10(_BEST_CORNERS_PER_SECOND * _SECONDS_PER_YEAR)
+    base, is_sieved = len(instance.alphabet), alphabet_of(instance) == BINARY
+    if n > _most_weights(instance):
+        speed = _CORNERS_PER_SECOND_SIEVED if is_sieved else _CORNERS_PER_SECOND_SCANNED
+        years = n * math.log10(base) - math.log10(speed * _SECONDS_PER_YEAR)
         raise TooLargeError(
-            f"searching all 2^{n} weights would take about 10^{years:.0f} years: "
-            f"n can be at most {_MOST_WEIGHTS}, and about 46 takes an hour"
+            f"searching all {base}^{n} weights would take about 10^{years:.0f} years: n can be at most "
+            f"{_most_weights(instance)}, and about {int(math.log(speed * _LONGEST_SECONDS, base))} takes an hour"
         )
-    sieve = Sieve(instance)
-    if sieve.seconds > _LONGEST_SECONDS and not force:
-        hours = sieve.seconds / 3600
+    searcher = Sieve(instance) if is_sieved else Scan(instance)
+    if (seconds := searcher.seconds) > _LONGEST_SECONDS and not force:
+        hours = seconds / 3600
         duration = f"{hours:.1f} hours" if hours < 48 else f"{hours / 24:,.0f} days"
         raise TooLargeError(
-            f"searching all 2^{n} weights would take about {duration} on one core: "
+            f"searching all {base}^{n} weights would take about {duration} on one core: "
             "reduce n, or insist with force=True (--force)"
         )
-    _ = sieve.tables  # once, before the threads start
-    with Threads(threads, 2**n // 16) as pool:
+    if isinstance(searcher, Sieve):
+        _ = searcher.tables  # once, before the threads start
+    with Threads(threads, base**n // 16) as pool:
         at_a_time = pool.count * (1 if listing else 16)
-        for first in range(0, sieve.parts, at_a_time):
-            parts = range(first, min(first + at_a_time, sieve.parts))
-            yield from pool.map(lambda part: sieve.search(part, listing=listing), parts)
+        for first in range(0, searcher.parts, at_a_time):
+            parts = range(first, min(first + at_a_time, searcher.parts))
+            yield from pool.map(lambda part: searcher.search(part, listing=listing), parts)
             if progress is not None:
-                progress(parts.stop, sieve.parts)
+                progress(parts.stop, searcher.parts)

@@ -5,9 +5,11 @@ from collections.abc import Iterator
 import numpy as np
 
 from binperc.errors import TooLargeError
-from binperc.model.instance import Instance
+from binperc.model.alphabet import BINARY
+from binperc.model.instance import Instance, alphabet_of
+from binperc.solvers.exact.codes import corners
 from binperc.solvers.exact.scan import Cost, Scan, can_scan
-from binperc.solvers.exact.sieve import MOST_SIEVED_ROWS, Sieve, corners
+from binperc.solvers.exact.sieve import MOST_SIEVED_ROWS, Sieve
 from binperc.solvers.run import Run, Stop
 from binperc.solvers.solution import Status
 from binperc.support.arrays import Floats
@@ -24,7 +26,7 @@ def finish_exactly(run: Run, cost: Cost | None) -> None:
         if objective.needs_every_row:
             raise Stop(Status.INFEASIBLE)
     if cost is not None and can_scan(instance):
-        near = np.ones(instance.n) if run.best is None else run.best.weights
+        near = np.full(instance.n, run.alphabet.values[-1]) if run.best is None else run.best.weights
         below = 1.0 if objective.needs_every_row else np.inf
         for better in Scan(instance).improvements(cost, near, below):
             if better is not None:
@@ -48,7 +50,7 @@ def all_solutions(run: Run) -> Iterator[Floats] | None:
 
 
 def _quick_sieve(instance: Instance) -> Sieve | None:
-    if instance.n > MOST_SIEVED_WEIGHTS or not 0 < instance.p <= MOST_SIEVED_ROWS:
+    if alphabet_of(instance) != BINARY or instance.n > MOST_SIEVED_WEIGHTS or not 0 < instance.p <= MOST_SIEVED_ROWS:
         return None
     try:
         return Sieve(instance)

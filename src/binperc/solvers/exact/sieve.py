@@ -3,8 +3,6 @@
 The weights are split into an inner part and the rest, which has a middle and an outer part. For each row, and each
 cell in which the rest's sum can fall, two bit sets say which inner parts may satisfy the row and which surely do. A
 corner is tested on its own only if all rows leave it possible and one leaves it in doubt.
-
-A corner's code has bit i set where weight i is −1.
 """
 
 import math
@@ -19,10 +17,10 @@ from binperc.model.instance import Instance, fields_from_sums, operator_of
 from binperc.model.intervals import allowed_sums
 from binperc.model.verifier import judge
 from binperc.operators.rounding import sums_are_exact
+from binperc.solvers.exact.codes import Codes, corners
 from binperc.support.arrays import Floats
 from binperc.support.compiled import compiled, inlined
 
-Codes = NDArray[np.int64]
 Bits = NDArray[np.uint64]
 
 _INNER_BITS = _MIDDLE_BITS = 12
@@ -43,10 +41,6 @@ class _Tables(NamedTuple):
     sure: Bits  # and those that surely do
     inner_sums: Floats  # [code, row]
     middle_sums: Floats
-
-
-def corners(codes: Codes, n: int) -> Floats:
-    return 1.0 - 2 * (codes[:, None] >> np.arange(n) & 1)
 
 
 def _inner_bits(n: int) -> int:

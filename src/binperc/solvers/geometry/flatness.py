@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from binperc.model.activations import allowed_set
-from binperc.model.instance import Instance, fields_from_sums, operator_of, require_instance
+from binperc.model.instance import Instance, alphabet_of, fields_from_sums, operator_of, require_instance
 from binperc.model.kernel import kernel
 from binperc.model.verifier import violated
 from binperc.results.curve import Curve
@@ -39,7 +39,7 @@ def flatness(instance: Instance, weights: ArrayLike, *, distance: ArrayLike) -> 
     >>> bp.flatness(instance, instance.teacher, distance=[0.01, 0.5]).values.round(2).tolist()
     [0.07, 0.5]
     """
-    instance = require_instance(instance)
+    alphabet_of(require_instance(instance)).require_binary("flatness")
     weights = checks.sign_vector("weights", weights, instance.n, "column of the instance")
     distances = checked_distances(distance)
     values, gaps, standard_errors = np.zeros((3, len(distances)))

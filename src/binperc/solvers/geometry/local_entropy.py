@@ -16,7 +16,7 @@ from scipy.optimize import brentq
 
 from binperc.model.activations import allowed_set
 from binperc.model.alphabet import BINARY, binary_entropy
-from binperc.model.instance import Instance, operator_of, require_instance
+from binperc.model.instance import Instance, alphabet_of, operator_of, require_instance
 from binperc.model.kernel import kernel
 from binperc.operators.operator import Operator
 from binperc.operators.properties import MatrixProperties
@@ -68,7 +68,7 @@ def local_entropy(
     >>> bp.local_entropy(instance, instance.teacher, distance=[0.1, 0.3]).values.round(1).tolist()
     [0.2, 0.4]
     """
-    instance = require_instance(instance)
+    alphabet_of(require_instance(instance)).require_binary("the local entropy")
     weights = checks.sign_vector("weights", weights, instance.n, "column of the instance")
     distances = checked_distances(distance)
     is_too_near = distances * instance.n < 1 - _ROUNDING

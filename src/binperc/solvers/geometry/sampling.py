@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from binperc.model.instance import Instance, require_instance
+from binperc.model.instance import Instance, alphabet_of, require_instance
 from binperc.model.verifier import verify
 from binperc.solvers.advice import log_expected_solutions
 from binperc.solvers.conflicts import conflict_in_words
@@ -64,6 +64,7 @@ def sample_solutions(
     ((3, 101), True)
     """
     instance, count = require_instance(instance), checks.integer("count", count, low=1)
+    alphabet_of(instance).require_binary("sampling solutions")
     if max_iterations is not None:
         checks.integer("max_iterations", max_iterations, low=1)
     checks.fits_in_memory(f"{count:,} solutions", _BYTES_A_WEIGHT * count * instance.n, "lower count")
@@ -169,4 +170,4 @@ def _cool_and_repair(schedule: _Schedule, driver: Driver) -> None:
 
 
 def _random_start(run: Run, schedule: _Schedule) -> Floats:
-    return run.alphabet.field_for(schedule.start * run.alphabet.random(run.random, run.instance.n))
+    return run.sites.near(schedule.start * run.alphabet.random(run.random, run.instance.n))

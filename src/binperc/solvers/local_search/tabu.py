@@ -1,4 +1,7 @@
-"""Tabu search over the least certain weights: the one kernel behind every objective's repair."""
+"""Tabu search over the least certain weights: the one kernel behind every objective's repair.
+
+A flip takes a weight from its value to its alternative, or back. The kernel sees the higher of the two as +1.
+"""
 
 import math
 from typing import NamedTuple
@@ -43,12 +46,19 @@ class Apart(NamedTuple):
     differences: range
 
 
+class _ExtraRow(NamedTuple):
+    entries: Floats  # half of what each candidate adds to the sum when it flips up
+    start: float
+    ends: tuple[float, float]
+    flip_size: float
+
+
 class _State(NamedTuple):
     """What flips change in place. Sums count in typical flips."""
 
     sums: Floats  # w·x, for each row
     penalties: Floats  # they multiply the rows' prices in the score
-    weights: Singles  # the candidates'
+    weights: Singles  # the candidates', as ±1
     barred_until: NDArray[np.int64]  # the first step at which each may flip again; 0 if it never has
     best_weights: Singles  # of the last batch
 
@@ -61,6 +71,7 @@ class _Rows(NamedTuple):
     low: Floats  # the ends of each row's interval
     high: Floats
     prices: Floats  # a row of price 0 is given up: it doesn't steer, but still counts as violated
+    needs_the_last: bool  # whether a state that violates the last row is of no use
 
 
 class Batch(NamedTuple):
@@ -87,24 +98,42 @@ class Tabu:
         minds_gaps: bool = False,
         apart: Apart | None = None,
     ) -> None:
-        self._run, self._rules, (self._start, certainties, _), n = run, rules, decision, run.instance.n
+        self._run, self._rules, (self._start, certainties, alternatives) = run, rules, decision
         count = min(np.count_nonzero(np.isfinite(certainties)), _CANDIDATES)
-        self._candidates = np.sort(np.argsort(certainties, kind="stable")[:count])
-        (_, sums, _), columns = run.checkpoint_with_columns(self._start, self._candidates)
+        self._candidates = chosen = np.sort(np.argsort(certainties, kind="stable")[:count])
+        own, other = self._start[chosen], -self._start[chosen] if alternatives is None else alternatives[chosen]
+        self._lower, self._higher = np.minimum(own, other), np.maximum(own, other)
+        (_, sums, _), columns = run.checkpoint_with_columns(self._start, chosen)
+        if alternatives is not None:
+            columns.stretch((self._higher - self._lower) / 2)
         self._by_row, self.flip_size = columns.by_row, columns.flip_size
         self._row_sizes, self._more_ends = self.flip_size, np.empty((2, 0))
-        if apart is not None:  # its sum is w·other = N − 2·differences, which a flip moves by 2
-            self._by_row = np.vstack([self._by_row, apart.other[self._candidates]], dtype=np.float32)
-            sums, self._row_sizes = np.append(sums, apart.other @ self._start), np.append(self.flip_size, 2.0)
-            self._more_ends = n - 2 * np.array([[apart.differences[-1] + 0.5], [apart.differences[0] - 0.5]])
+        if (extra := self._norm_row() if apart is None else self._distance_row(apart)) is not None:
+            self._by_row = np.vstack([self._by_row, 2 * extra.entries / extra.flip_size], dtype=np.float32)
+            sums, self._row_sizes = np.append(sums, extra.start), np.append(self.flip_size, extra.flip_size)
+            self._more_ends = np.array(extra.ends)[:, None]
         self._by_column = np.empty(self._by_row.shape[::-1], np.float32)
-        self._preferences = (rules.trust * (self._start * certainties)[self._candidates]).astype(np.float32)
-        weights = self._start[self._candidates].astype(np.float32)
+        weights = np.sign(own - other).astype(np.float32)
+        self._preferences = (rules.trust * (weights * certainties[chosen])).astype(np.float32)
         barred_until = np.zeros(len(weights), np.int64)
         self._state = _State(sums / self._row_sizes, np.ones(len(sums)), weights, barred_until, weights.copy())
         self.step, self._flips = 0, flips
         most = _FLIPS_AT_A_NARROW_GAP if minds_gaps and self._narrowest_gap() < _NARROW_GAP else _MOST_FLIPS_AT_A_TIME
         self._at_a_time = int(min(max(_WORK_AT_A_TIME / run.instance.p, 1), most))
+
+    def _distance_row(self, apart: Apart) -> _ExtraRow:
+        """Its sum is w·other = N − 2·differences, which a flip moves by 2."""
+        n, most, fewest = self._run.instance.n, apart.differences[-1], apart.differences[0]
+        ends = n - 2 * (most + 0.5), n - 2 * (fewest - 0.5)
+        return _ExtraRow(apart.other[self._candidates], apart.other @ self._start, ends, 2.0)
+
+    def _norm_row(self) -> _ExtraRow | None:
+        """Its sum is Σw². Unlike a pattern's, it may lie on an end."""
+        if (alphabet := self._run.alphabet).norm is None:
+            return None
+        (low, high), size = alphabet.norm_range(len(self._start)), 2 * alphabet.norm_slack
+        ends = low - 2 * TIE * size, high + 2 * TIE * size
+        return _ExtraRow((self._higher**2 - self._lower**2) / 2, float(np.square(self._start).sum()), ends, size)
 
     def _narrowest_gap(self) -> float:
         instance = self._run.instance
@@ -129,7 +158,7 @@ class Tabu:
     @property
     def stuck_rows(self) -> NDArray[np.bool_]:
         """Those that no flip moves."""
-        return np.asarray(~self._by_row.any(axis=1))
+        return np.asarray(~self._by_row[: len(self.flip_size)].any(axis=1))
 
     def batch(self, *, margin: float = 0.0, prices: Floats | None = None, enough: float = 0.0) -> Batch:
         """Flip until the cost is down to `enough`, but for a moment at most.
@@ -141,10 +170,13 @@ class Tabu:
         low, high = (
             np.hstack([np.array(nearest_intervals(run.instance, self.sums, margin)), self._more_ends]) / self._row_sizes
         )
-        rows = _Rows(self._by_row, self._by_column, low, high, np.ones(len(low)) if prices is None else prices)
+        all_prices = np.ones(len(low))
+        if prices is not None:
+            all_prices[: len(prices)] = prices
+        rows = _Rows(self._by_row, self._by_column, low, high, all_prices, run.alphabet.norm is not None)
         cost, self.step = _flip(state, rules, rows, self._preferences, self.step, bans, float(enough))
         weights = self._start.copy()
-        weights[self._candidates] = state.best_weights
+        weights[self._candidates] = np.where(state.best_weights > 0, self._higher, self._lower)
         undone = np.flatnonzero(state.best_weights != state.weights)
         changes = np.einsum("k,kr->r", state.best_weights[undone], self._by_column[undone])
         return Batch(cost, weights, (state.sums + changes)[: len(self.flip_size)] * self.flip_size)
@@ -166,7 +198,7 @@ def _flip(
     A row that stays violated gains penalty, so the search can't settle around it.
     """
     sums, penalties, weights, barred_until, best_weights = state
-    by_row, by_column, low, high, prices = rows
+    by_row, by_column, low, high, prices, needs_the_last = rows
     count, near = len(weights), rules.cushion + rules.horizon
     scores, near_rows = np.empty(count, np.float32), np.empty(len(sums) + 1, np.uint32)
     is_near = (np.maximum(low - sums, sums - high) > -near) & (prices > 0)
@@ -201,7 +233,7 @@ def _flip(
             violations += is_violated
             squares += prices[row] * max(beyond + TIE, 0.0) ** 2
         cost = squares if rules.counts_distance else violations
-        if cost < least_cost:
+        if cost < least_cost and not (needs_the_last and max(low[-1] - sums[-1], sums[-1] - high[-1]) > -TIE):
             least_cost = cost
             for k in range(count):
                 best_weights[k] = weights[k]

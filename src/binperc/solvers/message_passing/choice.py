@@ -4,6 +4,7 @@ import warnings
 from typing import Literal
 
 from binperc.errors import TooLargeError
+from binperc.operators.passes import WeightSizes
 from binperc.solvers.message_passing.iteration import Iteration, RowRule
 from binperc.solvers.run import Run
 
@@ -14,6 +15,7 @@ _DAMPING, _FIELD_DAMPING = 0.7, 0.85
 # Top singular values as the operator measures them, in units of a Gaussian matrix's.
 _SAFE_FOR_INT8 = 1.15  # above it, a direction has to be split off
 _LEAST_IF_INDEPENDENT, _MOST_IF_INDEPENDENT = 0.85, 1.05  # outside these the entries are correlated
+_FINEST_FOR_INT8 = 30  # the mean w² over d²; sixteen even levels have 21, and beyond, rounding hides a step of d
 
 
 def needs_remedies(run: Run, precision: str) -> bool:
@@ -24,12 +26,17 @@ def needs_remedies(run: Run, precision: str) -> bool:
     )
 
 
+def needs_float(run: Run, precision: str) -> bool:
+    is_too_fine = run.alphabet.mean_square > _FINEST_FOR_INT8 * run.alphabet.spacing**2
+    return precision == "float" or (precision == "auto" and is_too_fine) or needs_remedies(run, precision)
+
+
 def first_choice(run: Run, precision: str, rule: RowRule) -> Iteration:
     if needs_remedies(run, precision):
         return _in_float(run, rule, split=True, damping=_DAMPING)
-    if precision == "float":
+    if needs_float(run, precision):
         return _in_float(run, rule, split=False)
-    return Iteration(run.instance, run.operator.int8_passes(rule.vectors), rule)
+    return Iteration(run.instance, run.operator.int8_passes(rule.vectors, _sizes(run)), rule)
 
 
 def fallback(run: Run, precision: str, rule: RowRule) -> Iteration | None:
@@ -51,4 +58,9 @@ def heavily_damped(run: Run, rule: RowRule) -> Iteration:
 
 
 def _in_float(run: Run, rule: RowRule, *, split: bool, damping: float = 0.0, field_damping: float = 0.0) -> Iteration:
-    return Iteration(run.instance, run.operator.float_passes(rule.vectors, split=split), rule, damping, field_damping)
+    passes = run.operator.float_passes(rule.vectors, _sizes(run), split=split)
+    return Iteration(run.instance, passes, rule, damping, field_damping)
+
+
+def _sizes(run: Run) -> WeightSizes:
+    return WeightSizes(run.alphabet.mean_square, run.alphabet.spacing**2 / 4)

@@ -13,7 +13,7 @@ from binperc.solvers.run import Run, Stop
 from binperc.solvers.solution import Status
 from binperc.support.arrays import Floats
 
-# The path of V.
+# The path of V. The first and the early V are shares of its value without a field.
 _FIRST_VARIANCE = 0.95
 _LINGERING = 1.3  # log V falls as this power of the time: slowly at first, where a square wave's choices are made
 _UNDECIDED_AT_THE_END = 16  # weights; the repair settles them
@@ -29,9 +29,10 @@ _ON_THE_PATH = 0.002  # the relative error of V that is left alone
 _LARGEST_CORRECTION = 0.3  # V is far from linear in ρ
 _LARGEST_REINFORCEMENT = 2.0  # and the least is 0: a negative ρ does harm
 
-
 # A half-line's messages take V below its path by themselves. Once they have settled there, the path is skipped.
-_AHEAD, _SETTLED, _IDLE_ITERATIONS = 0.9, 1.0, 4  # V over its target; V's relative change; in a row
+_AHEAD = 0.9  # V over its target
+_SETTLED = 1.0  # the relative change that V would make, at its present pace, in a whole schedule
+_IDLE_ITERATIONS, _IDLE_SHARE = 4, 1 / 30  # so many in a row, or this share of a short schedule
 
 
 def cool(run: Run, iteration: Iteration, sites: Sites, fields: Floats, length: int, aim: Aim) -> Floats:
@@ -39,15 +40,16 @@ def cool(run: Run, iteration: Iteration, sites: Sites, fields: Floats, length: i
     run.precision = iteration.passes.precision
     iteration.reset()
     beliefs, reinforcement = sites.believe(fields, fields, 0.0), 1.0
-    last = min(_UNDECIDED_AT_THE_END / run.instance.n, _LARGEST_LAST_VARIANCE)
-    path = _Path(max(min(beliefs.variance, _FIRST_VARIANCE), last), last, length)
+    free, early = sites.free_variance, _EARLY_VARIANCE * sites.free_variance
+    last = min(_UNDECIDED_AT_THE_END / run.instance.n, _LARGEST_LAST_VARIANCE * min(free, 1))
+    path = _Path(max(min(beliefs.variance, _FIRST_VARIANCE * free), last), early, last, length)
     early_aim = aim._replace(caution=min(aim.caution, _EARLY_CAUTION))
     may_end_early = run.objective.ends_when_solved and run.objective.vectors == 1
-    weights = Undecided(iteration.passes, sites, beliefs, length)
+    weights = Undecided(iteration.passes, run.alphabet, sites, beliefs, length)
     while path.left:
         run.clock.check()
         target = path.advance()
-        cavity = iteration.step(beliefs.means, beliefs.squares, early_aim if target > _EARLY_VARIANCE else aim)
+        cavity = iteration.step(beliefs.means, beliefs.squares, early_aim if target > early else aim)
         cavity_fields, own_target = sites.fields(cavity), target / weights.share
         beliefs, reinforcement = _reinforce(sites, cavity_fields, beliefs.fields, reinforcement, own_target)
         if not math.isfinite(variance := beliefs.variance * weights.share):
@@ -61,9 +63,9 @@ def cool(run: Run, iteration: Iteration, sites: Sites, fields: Floats, length: i
 
 
 class _Path:
-    def __init__(self, first: float, last: float, length: int) -> None:
+    def __init__(self, first: float, early: float, last: float, length: int) -> None:
         self._first, self._fall, self._length, self.left = first, math.log(last / first), length, length
-        self._target, self._variance, self._idle = first, first, 0
+        self._target, self._variance, self._idle, self._early = first, first, 0, early
 
     def advance(self) -> float:
         """The next target for V."""
@@ -77,9 +79,9 @@ class _Path:
             variance < _AHEAD * self._target and abs(variance - self._variance) < variance * _SETTLED / self._length
         )
         self._variance, self._idle = variance, self._idle + 1 if is_idle else 0
-        if self._idle < min(_IDLE_ITERATIONS, self._length / 30) or self._fall == 0:
+        if self._idle < min(_IDLE_ITERATIONS, _IDLE_SHARE * self._length) or self._fall == 0:
             return 0
-        goal = max(variance / _AHEAD, _EARLY_VARIANCE if self._target > _EARLY_VARIANCE else 0.0)  # V moves there
+        goal = max(variance / _AHEAD, self._early if self._target > self._early else 0.0)  # V moves at that point
         done = max(math.log(goal / self._first) / self._fall, 0.0) ** (1 / _LINGERING)
         skipped = max(self.left - max(math.ceil(self._length * (1 - done)), FULL_AT_THE_END + 1), 0)
         self.left, self._idle = self.left - skipped, 0

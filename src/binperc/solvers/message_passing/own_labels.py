@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from binperc.model.activations import Activation, allowed_set
-from binperc.model.instance import Instance
+from binperc.model.instance import Instance, alphabet_of
 from binperc.operators.int8.lookup import SlopeGrid
 from binperc.operators.passes import Table
 from binperc.operators.properties import MatrixProperties
@@ -16,6 +16,7 @@ from binperc.support.arrays import Floats, Indices
 from binperc.support.compiled import compiled_step
 
 FIELD_REACH = 7.0  # standard deviations of a field that a table covers
+_NORM_GROWTH = 1.25  # of the weights' size, from random ones to a solution, if their norm is free
 _VARIANCES_PER_E_FOLD = 8  # tables between these are off by 0.3% at most, far less than V varies between rows
 _CELLS_PER_SIGMA = 6
 _FEWEST_CELLS, _MOST_CELLS = 128, 2048
@@ -27,7 +28,9 @@ class OwnLabels:
     def __init__(self, instance: Instance, properties: MatrixProperties) -> None:
         self._instance, self._properties = instance, properties
         farthest_offset = 0.0 if instance.offsets is None else float(np.abs(instance.offsets).max(initial=0))
-        self._reach = FIELD_REACH * properties.scale + farthest_offset
+        alphabet = alphabet_of(instance)
+        size = min(alphabet.largest, _NORM_GROWTH * math.sqrt(alphabet.mean_square))
+        self._reach = FIELD_REACH * properties.scale * size + farthest_offset
 
     def table(self, variances: Floats, aim: Aim) -> Table:
         grid = slope_grid(self._instance.activation, aim, variances.item(), self._reach)

@@ -5,7 +5,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from binperc.model.alphabet import Alphabet, Decision
+from binperc.model.alphabet import BINARY, Decision
 from binperc.solvers.message_passing.iteration import Cavity
 from binperc.support.arrays import Floats
 from binperc.support.compiled import compiled_step
@@ -13,6 +13,8 @@ from binperc.support.exponential import exp_in_parts
 
 LARGEST_FIELD = 1e6  # reinforcement would take h to infinity
 LEAST_SLOPE = 1e-9  # of −V in ρ, which vanishes with the fields
+FAINT_FIELD = 0.01  # m = 0 is a fixed point for an even activation, so the start can't be 0
+SOFTENED_WEIGHT = 0.9  # the magnetization for a starting weight ±1, so that it can change
 _UNIT_SQUARES = np.ones((1, 1))
 
 
@@ -30,6 +32,8 @@ class Beliefs(Protocol):
 class Sites(Protocol):
     """A site is a weight, or the weights that several vectors have in one place."""
 
+    free_variance: float  # V without any field
+
     def fields(self, cavity: Cavity) -> Floats:
         """All that the rows say of the sites, in one array, which can be reinforced."""
 
@@ -39,33 +43,63 @@ class Sites(Protocol):
     def decide(self, fields: Floats) -> Decision: ...
 
 
-class OneVector:
-    def __init__(self, alphabet: Alphabet) -> None:
-        self._alphabet = alphabet
+class WeightSites(Sites, Protocol):
+    """Those of one vector."""
+
+    def faint(self, normals: Floats) -> Floats:
+        """Fields that only break the symmetry."""
+
+    def near(self, means: Floats) -> Floats:
+        """Fields to begin from these weights or magnetizations."""
+
+    def chances_of_error(self, fields: Floats) -> Floats:
+        """That each weight has another value than its likeliest."""
+
+
+class OneReinforcement:
+    """Beliefs whose fields all have the same ρ."""
+
+    variance: float
+    fall: float  # −dV/dρ
+
+    def correction(self, target: float, tolerance: float) -> float | None:
+        if abs(self.variance - target) < tolerance * target:
+            return None
+        return (self.variance - target) / max(self.fall, LEAST_SLOPE)
+
+
+class SignSites:
+    """Weights ±1 with equal odds. The stiffness drops out."""
+
+    free_variance = 1.0
+
+    def faint(self, normals: Floats) -> Floats:
+        return FAINT_FIELD * normals
+
+    def near(self, means: Floats) -> Floats:
+        return BINARY.field_for(SOFTENED_WEIGHT * means if (np.abs(means) == 1).all() else means)
 
     def fields(self, cavity: Cavity) -> Floats:
         fields: Floats = cavity.fields[0]
         return fields
 
     def believe(self, fields: Floats, previous: Floats, reinforcement: float) -> Beliefs:
-        return _BinaryBeliefs(fields, previous, reinforcement)
+        return _SignBeliefs(fields, previous, reinforcement)
 
     def decide(self, fields: Floats) -> Decision:
-        return self._alphabet.decide(fields)
+        return BINARY.decide(fields)
+
+    def chances_of_error(self, fields: Floats) -> Floats:
+        return (1 - np.abs(BINARY.mean(fields))) / 2
 
 
-class _BinaryBeliefs:
+class _SignBeliefs(OneReinforcement):
     squares = _UNIT_SQUARES
 
     def __init__(self, fields: Floats, previous: Floats, reinforcement: float) -> None:
         out = np.empty((2, len(fields)))
         self.fields, self.magnetizations, self.means = out[0], out[1], out[1:]
-        self.variance, self._fall = _magnetize(fields, previous, reinforcement, out)
-
-    def correction(self, target: float, tolerance: float) -> float | None:
-        if abs(self.variance - target) < tolerance * target:
-            return None
-        return (self.variance - target) / max(self._fall, LEAST_SLOPE)
+        self.variance, self.fall = _magnetize(fields, previous, reinforcement, out)
 
 
 @compiled_step

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from binperc.model.alphabet import Alphabet
 from binperc.operators.int8.passes import Int8Passes
 from binperc.operators.passes import Passes
 from binperc.solvers.message_passing.sites import Beliefs, Sites
@@ -11,23 +12,24 @@ from binperc.support.arrays import Floats
 # such would flip again, and looser limits left more rows violated.
 _DECIDED, _DECIDED_SHARE_OF_V = 0.002, 0.3
 _LOOK_EVERY, _WORTH_A_COPY = 8, 0.15  # iterations; the share of the columns that must be ready to leave
-_LOOKS, _PAYING = 8, 4
+_PAYING = 4  # iterations; a copy costs as much as so many passes over the columns that leave
+_SHORTEST = 60  # iterations; a shorter cooling gains nothing from either shortcut
 _FEWEST_COLUMNS = 256  # fewer cost next to nothing
 FULL_AT_THE_END = 3  # iterations, so that the repair knows how certain every weight has become
 
 # Rounding moves a field by 0.009 at any N, and a flip by 2/√N. Below this V few weights change any more.
-_CANCEL_BELOW, _FEWEST_TO_CANCEL, _SHORTEST_TO_CANCEL = 0.02, 4000, 60  # V; weights; iterations
+_CANCEL_BELOW, _FEWEST_TO_CANCEL = 0.02, 4000  # V; weights
 
 
 class Undecided:
     """The weights that are still cooled. Beliefs are about these alone, until `revise` brings the others back."""
 
-    def __init__(self, passes: Passes, sites: Sites, beliefs: Beliefs, length: int) -> None:
+    def __init__(self, passes: Passes, alphabet: Alphabet, sites: Sites, beliefs: Beliefs, length: int) -> None:
         self._sites, self._n = sites, beliefs.means.shape[1]
         is_one_vector = len(beliefs.means) == 1  # the sites of a pair hold each other to a number of differences
-        self._passes = passes if isinstance(passes, Int8Passes) and is_one_vector else None
-        self._look_every = min(max(length // _LOOKS, 1), _LOOK_EVERY)
-        self._will_cancel = length >= _SHORTEST_TO_CANCEL and self._n >= _FEWEST_TO_CANCEL
+        self._passes = passes if isinstance(passes, Int8Passes) and is_one_vector and length >= _SHORTEST else None
+        self._may_leave, self._unit = alphabet.norm is None, alphabet.spacing**2 / 4  # a norm needs all in its sum
+        self._will_cancel = self._n >= _FEWEST_TO_CANCEL
         self._columns, self.share = np.arange(self._n), 1.0
         self._fields, self._magnetizations = beliefs.fields, beliefs.magnetizations  # of all, when some last left
 
@@ -41,7 +43,7 @@ class Undecided:
     def _among_all(self, values: Floats, earlier: Floats) -> Floats:
         if self.share == 1:
             return values
-        earlier[self._columns] = values
+        earlier[..., self._columns] = values
         return earlier
 
     def revise(self, beliefs: Beliefs, left: int) -> Beliefs:
@@ -56,13 +58,13 @@ class Undecided:
             fields, self._columns, self.share = self.fields(beliefs), np.arange(self._n), 1.0
             self._passes.widen()
             return self._sites.believe(fields, fields, 0.0)
-        if left % self._look_every or left <= FULL_AT_THE_END or len(self._columns) < _FEWEST_COLUMNS:
+        if left % _LOOK_EVERY or left <= FULL_AT_THE_END or not self._may_leave or len(self._columns) < _FEWEST_COLUMNS:
             return beliefs
         variances = (beliefs.squares - beliefs.means**2)[0]
-        kept = np.flatnonzero(variances > min(_DECIDED, _DECIDED_SHARE_OF_V * variance))
+        kept = np.flatnonzero(variances > self._unit * min(_DECIDED, _DECIDED_SHARE_OF_V * variance))
         if not 0 < len(kept) < (1 - max(_WORTH_A_COPY, _PAYING / left)) * len(self._columns):
             return beliefs
         self._fields, self._magnetizations = self.fields(beliefs), self.magnetizations(beliefs).copy()
-        self._columns, self.share, fields = self._columns[kept], len(kept) / self._n, beliefs.fields[kept]
+        self._columns, self.share, fields = self._columns[kept], len(kept) / self._n, beliefs.fields.take(kept, axis=-1)
         self._passes.narrow(kept)
         return self._sites.believe(fields, fields, 0.0)

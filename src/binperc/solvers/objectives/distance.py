@@ -29,7 +29,7 @@ class LeastDistance(ScoredObjective):
         return verdict.distance, verdict.violations
 
     def optimise(self, driver: Driver) -> None:
-        aims = [Aim(Channel(blur=blur * driver.run.operator.properties.scale**2)) for blur in _BLURS]
+        aims = [Aim(Channel(blur=blur * driver.run.typical_field**2)) for blur in _BLURS]
         Trials(driver, _shorten).compare([*aims, CAUTIOUS])
 
 

@@ -39,7 +39,7 @@ class LargestMargin(ScoredObjective):
         if run.start is not None:
             trials.score(CAUTIOUS._replace(margin=best_margin()), fields=starting_fields(run))
         missed = min(allowed_set(activation, int(label)).depth_range[1] for label in set(run.instance.labels))
-        margin, stride = max(best_margin(), 0.0), _FIRST_STRIDE * scale
+        margin, stride = max(best_margin(), 0.0), _FIRST_STRIDE * run.typical_field
         for _ in range(_BRACKETING_TRIALS):
             if not run.left:
                 return
@@ -48,7 +48,7 @@ class LargestMargin(ScoredObjective):
             if missed < best_margin():  # that miss was bad luck
                 missed = math.inf
             margin, stride = min(best_margin() + stride, (best_margin() + missed) / 2), 2 * stride
-        ambition = _AMBITION * 2 * scale / math.sqrt(run.instance.n)
+        ambition = _AMBITION * run.alphabet.spacing * scale / math.sqrt(run.instance.n)
         trials.spend_the_rest(lambda: CAUTIOUS._replace(margin=best_margin() + ambition))
 
 

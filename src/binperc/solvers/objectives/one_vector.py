@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from typing import ClassVar
 
+import numpy as np
+
 from binperc.model.instance import Instance, alphabet_of
 from binperc.model.verifier import Verdict, judge
 from binperc.solvers.conflicts import conflicts
@@ -32,7 +34,8 @@ class OneVectorObjective(Objective):
     def stand_ins(self, run: Run) -> Iterator[Floats]:
         """The later ones drive the first row to an extreme."""
         yield run.alphabet.random(run.random, run.instance.n)
-        yield from (run.alphabet.nearest(side * row) for row in run.instance.rows(0, 1) for side in (1, -1))
+        for row in run.alphabet.largest * np.sign(run.instance.rows(0, 1)):
+            yield from (run.alphabet.nearest(row), run.alphabet.nearest(-row))
 
     def checked_answer(self, answer: object, instance: Instance) -> Floats:
         return alphabet_of(instance).checked("the solver's weights", answer, instance.n)
@@ -40,6 +43,8 @@ class OneVectorObjective(Objective):
     def explain(self, run: Run, solver: Solver, solution: Solution) -> str:
         """Why the run stopped, and what to try."""
         is_finished = solution.solved and self.ends_when_solved
+        if not (solution.solved or solution.weights.any()):
+            return "w = 0 has the best score that was found, though it violates rows: give the instance a norm"
         if solution.optimal and not is_finished:
             return Status.OPTIMAL.explanation
         if solution.timed_out:

@@ -10,7 +10,6 @@ from binperc.solvers.exact.scan import Cost
 from binperc.solvers.local_search.repair import repair
 from binperc.solvers.message_passing.amp import starting_fields
 from binperc.solvers.message_passing.iteration import Iteration
-from binperc.solvers.message_passing.sites import OneVector
 from binperc.solvers.objectives.one_vector import OneVectorObjective
 from binperc.solvers.run import Run, Solver
 from binperc.solvers.solution import Solution, Status
@@ -18,7 +17,7 @@ from binperc.support.arrays import Floats
 
 # Cooling again from this V, in a fifth of the time, succeeds about as often as a whole new schedule would.
 _REHEATED_VARIANCE, _REHEAT_SHARE, _REHEATS = 0.12, 0.2, 2
-_SOFTENING = 0.95  # the fields shrink by this factor until V is reached
+_SOFTENING, _MOST_SOFTENINGS = 0.95, 400  # the fields shrink by this factor until V is reached, or nothing is left
 _NEAR_MISS = 2  # violated rows
 _SHORTEST_REHEATED, _LONG_ENOUGH_TO_SHARE = 100, 1000  # iterations; a shorter last schedule needs all that it can get
 
@@ -70,6 +69,9 @@ def _repair(run: Run, decision: Decision, flips: int) -> float:
 
 
 def _reheated(run: Run, fields: Floats) -> Floats:
-    while OneVector(run.alphabet).believe(fields, fields, 0.0).variance < _REHEATED_VARIANCE:
-        fields = _SOFTENING * fields
+    wanted = _REHEATED_VARIANCE * min(run.sites.free_variance, 1)
+    for _ in range(_MOST_SOFTENINGS):
+        if (beliefs := run.sites.believe(fields, fields, 0.0)).variance >= wanted:
+            break
+        fields = _SOFTENING * beliefs.fields
     return fields

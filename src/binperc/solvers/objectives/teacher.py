@@ -36,7 +36,7 @@ _SETTLED = {"float": 0.002, "int8": 0.02}
 _INSIGNIFICANT = 5.0  # a difference in log likelihood; to go by a smaller one would be to fit the sample's accidents
 _REINFORCED_SHARE, _MOST_REINFORCED = 1 / 4, 100  # of an attempt's iterations; more gain nothing
 _FEW_WRONG_WEIGHTS = 0.5  # if fewer are expected, most likely none is
-_NOTHING_LEARNED = 0.35  # a share of wrong weights; a coin gets 0.5
+_NOTHING_LEARNED = 0.7  # of the share of weights that a guess gets wrong
 
 
 @dataclass(frozen=True)
@@ -48,8 +48,8 @@ class Teacher(OneVectorObjective):
 
     def pursue(self, run: Run, precision: str) -> None:
         """Ends the run with the weights, magnetizations and noises of its best attempt, even at the time limit."""
-        driver, scale = Driver(run, precision), run.operator.properties.scale
-        attempts = _Attempts(run, ChannelFit(run.instance, scale, fit_intercept=self.fit_intercept))
+        driver = Driver(run, precision)
+        attempts = _Attempts(run, ChannelFit(run.instance, run.typical_field, fit_intercept=self.fit_intercept))
         try:
             (_on_an_awkward_matrix if driver.needs_remedies else _on_independent_entries)(driver, attempts)
         finally:
@@ -61,11 +61,12 @@ class Teacher(OneVectorObjective):
             return super().explain(run, solver, solution)
         if solution.status is Status.MAX_ITERATIONS:
             return "the messages did not settle, so these estimates are rough: allow more iterations"
-        wrong = float(1 - abs(solution.magnetizations).mean()) / 2  # the share that they themselves expect
+        assert run.fields is not None
+        wrong = float(run.sites.chances_of_error(run.fields).mean())  # the share that they themselves expect
         if wrong * run.instance.n < _FEW_WRONG_WEIGHTS:
             return "the messages settled on one teacher, with hardly a weight in doubt"
         doubt = f"about {wrong:.1%} of the weights may be wrong"
-        if wrong > _NOTHING_LEARNED:
+        if wrong > _NOTHING_LEARNED * (1 - run.alphabet.shares.max()):
             doubt = f"about {wrong:.0%} of the weights may be wrong, so the labels say little about the noise"
         return f"the messages settled, but {doubt}: more rows would help"
 
@@ -97,6 +98,7 @@ class _Attempt(NamedTuple):
     status: Status
     weights: Floats
     magnetizations: Floats
+    fields: Floats
     guess: Guess
 
 
@@ -114,11 +116,12 @@ class _Attempts:
         try:
             status = learn(0.0, length, aim=learner.aim, settled=_SETTLED[iteration.passes.precision])
         finally:
-            if (m := run.magnetizations) is not None and (guess := learner.best_guess()) is not None:
-                self._made.append(_Attempt(status, run.alphabet.nearest(m), m, guess))
+            m, fields = run.magnetizations, run.fields
+            if m is not None and fields is not None and (guess := learner.best_guess()) is not None:
+                self._made.append(_Attempt(status, run.alphabet.nearest(m), m, fields, guess))
         if reinforced:
             plain = self._made[-1]
-            learn(1 / reinforced, reinforced, aim=learner.aim, fields=run.alphabet.field_for(plain.magnetizations))
+            learn(1 / reinforced, reinforced, aim=learner.aim, fields=plain.fields)
             assert run.magnetizations is not None
             self._made.insert(-1, plain._replace(weights=run.alphabet.nearest(run.magnetizations)))
         return status
@@ -132,9 +135,10 @@ class _Attempts:
             scores = np.array([self._fit_to_weights(one).log_posterior for one in self._made])
             best = self._made[int(np.argmax(scores > scores.max() - _INSIGNIFICANT))]
         # An iteration keeps V above 1/N, which would explain some flips away where no weight is in doubt.
-        is_certain = (1 - np.square(best.magnetizations)).sum() < 1
+        is_certain = run.sites.believe(best.fields, best.fields, 0.0).variance * run.instance.n < 1
         guess = self._fit_to_weights(best).guess if is_certain else best.guess
         run.measures |= {"learned_noise": guess.noise, "learned_field_noise": math.sqrt(guess.blur)}
+        run.fields = best.fields
         run.conclude(best.weights, best.magnetizations)
         return best.status
 
@@ -147,7 +151,7 @@ class _Attempts:
 
 
 def _on_independent_entries(driver: Driver, attempts: _Attempts) -> None:
-    """A fixed point's marginals are the best there are, and their signs are the best weights."""
+    """A fixed point's marginals are the best there are, and the best weights are the nearest to their means."""
     run, length = driver.run, _FIRST_LENGTH
     while True:
         for iteration, pace in _ways_to_settle(driver):
