@@ -31,7 +31,7 @@ def test_the_coupling_is_what_solves():
     assert (uncoupled.status, uncoupled.iterations) == (bp.Status.MAX_ITERATIONS, 500)
 
 
-@pytest.mark.parametrize("spec", ACTIVATIONS)
+@pytest.mark.parametrize("spec", [*ACTIVATIONS, "symmetric:0.5", "square-wave:1"])
 def test_any_activation(spec):
     assert bp.solve(bp.random_instance(spec, n=300, alpha=0.15), solver="focusing", max_iterations=300).solved
 

@@ -19,7 +19,7 @@ def resample(instance: Instance, *, correlation: float, seed: int = 0) -> Instan
     X′ = ρX + √(1 − ρ²) X̃ for a fresh Gaussian X̃, whose rows are as large as those of X. If all entries are ±1, each
     is instead drawn anew with the probability 1 − ρ. A seed gives one X̃ for every ρ, so the instances lie on one path.
 
-    The labels, offsets, alphabet and norm stay. A teacher no longer gives the labels, so below ρ = 1 the result has none.
+    The labels, offsets, alphabet and norm stay. Below ρ = 1 a teacher no longer gives the labels, so it is dropped.
 
     >>> import binperc as bp
     >>> instance = bp.random_instance("sign", n=400, alpha=0.5)

@@ -16,7 +16,6 @@ from binperc.solvers.message_passing.amp import starting_fields
 from binperc.solvers.message_passing.choice import needs_remedies
 from binperc.solvers.message_passing.iteration import Iteration
 from binperc.solvers.message_passing.own_labels import OwnLabels
-from binperc.solvers.message_passing.sites import OneVector
 from binperc.solvers.run import Run, Solver, Stop
 from binperc.solvers.solution import Status
 from binperc.support import checks
@@ -24,6 +23,9 @@ from binperc.support.arrays import Floats
 
 _AIM = Aim(caution=0.3)  # without it the square wave's reach is less by 0.04
 _DAMPING = 0.8  # of g; undamped, the messages diverge
+# A fixed random field, of this deviation. The coupling only amplifies fields, and a narrow or an even set gives next to
+# none at m = 0, so that easy instances would fail.
+_NUDGE = 0.1
 _STRONGEST_COUPLING = 15.0  # tanh γ must stay below 1
 _CHECKS = 64  # of all rows, in a whole schedule, so that a failed run has its best weights to report
 
@@ -50,11 +52,11 @@ class FocusingAMP(Solver):
     def search(self, run: Run) -> None:
         passes = run.operator.float_passes(1, split=needs_remedies(run, "auto"))
         iteration = Iteration(run.instance, passes, OwnLabels(run.instance, run.operator.properties), _DAMPING)
-        sites, fields, run.precision = OneVector(run.alphabet), starting_fields(run), passes.precision
-        beliefs = sites.believe(fields, fields, 0.0)
+        sites, fields, run.precision = run.sites, starting_fields(run), passes.precision
+        beliefs, nudge = sites.believe(fields, fields, 0.0), _NUDGE * run.random.normal(size=run.instance.n)
         for step in range(run.budget):
             run.clock.check()
-            cavity, used = sites.fields(iteration.step(beliefs.means, beliefs.squares, _AIM)), step / run.budget
+            cavity, used = sites.fields(iteration.step(beliefs.means, beliefs.squares, _AIM)) + nudge, step / run.budget
             from_the_others = focusing_field(cavity, self.replicas / (1 - used), self.coupling * used)
             beliefs = sites.believe(cavity, from_the_others, 1.0)
             if not math.isfinite(beliefs.variance):

@@ -79,8 +79,7 @@ def find_path(
     >>> bp.find_path(instance, first, second).barrier
     0
     """
-    instance, method = require_instance(instance), checks.choice("method", method, METHODS)
-    alphabet_of(instance).require_binary("a path of flips")
+    method = checked_method(require_instance(instance), method)
     first = checks.sign_vector("first", first, instance.n, "column of the instance")
     second = checks.sign_vector("second", second, instance.n, "column of the instance")
     random = np.random.default_rng(stream_key(checks.integer("seed", seed), "path", 0))
@@ -104,6 +103,12 @@ def find_path(
         n=instance.n,
         p=instance.p,
     )
+
+
+def checked_method(instance: Instance, method: str) -> str:
+    """If it can serve the instance."""
+    alphabet_of(instance).require_binary("a path of flips")
+    return checks.choice("method", method, METHODS)
 
 
 def _seek(
