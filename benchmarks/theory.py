@@ -7,7 +7,7 @@ from functools import partial
 import common
 
 import binperc as bp
-from binperc.theory.storage.capacity import terms_at_capacity
+from binperc.theory.storage.capacity import saddle_at_capacity
 
 SPECS = ["sign", "square-wave:1.5", "square-wave:0.6"]
 CALLS = {
@@ -33,7 +33,7 @@ SLOW = {
 
 
 def afresh(call, spec):
-    terms_at_capacity.cache_clear()
+    saddle_at_capacity.cache_clear()
     call(spec)
 
 

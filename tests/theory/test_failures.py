@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 import binperc as bp
 from binperc.theory.numerics import minima, roots
-from binperc.theory.storage.capacity import terms_at_capacity
+from binperc.theory.storage.capacity import saddle_at_capacity
 from tests.helpers import steps
 
 WITH_A_ROOT = {
@@ -38,9 +38,9 @@ WITH_A_MINIMUM = {
 
 @pytest.fixture(autouse=True)
 def nothing_remembered():
-    terms_at_capacity.cache_clear()
+    saddle_at_capacity.cache_clear()
     yield
-    terms_at_capacity.cache_clear()
+    saddle_at_capacity.cache_clear()
 
 
 def raising(error):
@@ -70,7 +70,7 @@ def test_a_failed_search_for_a_minimum_is_an_error(call, monkeypatch):
 @pytest.mark.parametrize("call", ["capacity", "teacher", "gap"])
 def test_the_residual_of_a_root_enters_the_error(call, monkeypatch):
     exact = WITH_A_ROOT[call]()
-    terms_at_capacity.cache_clear()
+    saddle_at_capacity.cache_clear()
     monkeypatch.setattr(roots, "brentq", lambda *given, **options: scipy.optimize.brentq(*given, **options) + 1e-7)
     assert exact.error < 1e-9 < WITH_A_ROOT[call]().error
 

@@ -45,6 +45,7 @@ class Estimate(_Number):
         overlaps: between solutions at each level, innermost first: q, or (q₁, q₀), or Stojnic's (p₂, p₃, …).
         conjugates: the q̂ of each overlap.
         exponents: the Parisi exponent m of each overlap.
+        norm: Q, the mean of w² of typical solutions. An overlap is w·w′/N as it stands, so it is at most Q.
         teacher_overlap: Benedetti et al.'s p, and `teacher_conjugate` is p̂.
         clones: their number m. `complexity` is Σ; where it is negative, a smaller real m gives a lower gap.
         level: of lifting. It has `collapsed` if it adds nothing to the level below. `dual_norm` is γ_sq.
@@ -62,6 +63,7 @@ class Estimate(_Number):
     overlaps: tuple[float, ...] = ()
     conjugates: tuple[float, ...] = ()
     exponents: tuple[float, ...] = ()
+    norm: float | None = None
     teacher_overlap: float | None = None
     teacher_conjugate: float | None = None
     clones: float | None = None
@@ -107,7 +109,8 @@ class Estimate(_Number):
 
     def __str__(self) -> str:
         head = f"{self.quantity} of {self.activation}: {six_decimals(self.value)} ± {self.error:.0e}"
-        return "; ".join([f"{head}{for_labels(self.labels)} ({self.standing})", *self.notes])
+        norm = "" if self.norm in (None, 1) else f" at Q = {self.norm:.6g}"
+        return "; ".join([f"{head}{norm}{for_labels(self.labels)} ({self.standing})", *self.notes])
 
     def __repr__(self) -> str:
         return f"<{self}>"

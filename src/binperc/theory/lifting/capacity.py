@@ -18,7 +18,7 @@ from binperc.theory.numerics.error import refinement_error
 from binperc.theory.numerics.quadrature import FINE, STANDARD
 from binperc.theory.replica.constraints import Constraints
 from binperc.theory.replica.mean_distance import first_level_capacity, mean_squared_distance
-from binperc.theory.storage.capacity import rs_capacity
+from binperc.theory.storage.capacity import capacity_of
 
 _HIGHEST = {"binary": 10, "spherical": 4}
 _SPHERICAL_MARGINS = (-3.0, -0.1)
@@ -80,7 +80,7 @@ def _binary(constraints: Constraints, level: int, partial: bool) -> Estimate:
             )
         return dataclasses.replace(min(options, key=float), overlaps=(0.0,), conjugates=(0.0,))
 
-    second = dataclasses.replace(rs_capacity(constraints), exponents=(1.0,))
+    second = dataclasses.replace(capacity_of(constraints), exponents=(1.0,))
     if level == 2:
         return second
     lowest = min(lowest_alpha(constraints, number) for number in {3, level})

@@ -19,18 +19,21 @@ from binperc.support.arrays import Floats
 from binperc.theory.numerics.minima import dips, minimum_at_dip
 from binperc.theory.numerics.quadrature import FINE, STANDARD, Rule
 from binperc.theory.numerics.roots import find_root
-from binperc.theory.planted.hermite import expansion
+from binperc.theory.planted.hermite import has_first_order
 from binperc.theory.planted.teacher import planted_standing, planted_terms
 from binperc.theory.replica.constraints import Constraints
 from binperc.theory.replica.options import METHOD_NAMES, checked_alpha, checked_method
+from binperc.theory.replica.scales import coarsest_conjugate, finest_conjugate, prior_mean, prior_variance, stretched
 from binperc.theory.replica.single_overlap import planted_overlaps, rs_terms
 
-CERTAIN = 50.0  # a conjugate at which 1 − p is about 2e-12
-_SCAN = np.concatenate([np.arange(-36, -3, 1.0), np.linspace(-3, math.log(CERTAIN), 70)])  # log q̂
+# Conjugates are those for ±1. Another alphabet's scales stretch them.
+_CERTAIN = 50.0  # a conjugate at which 1 − p is about 2e-12
+_SCAN = np.concatenate([np.arange(-36, -3, 1.0), np.linspace(-3, math.log(_CERTAIN), 70)])  # log q̂
 _FLAT_BELOW = -22.0  # where p = 0 is a fixed point, the growth of a smaller q̂ is lost in rounding
 _FAINTEST = 1e-22  # and a q̂ below this counts as 0
 _DEEPEST_TURN = 2.0  # how far a function may fall between points of the scan, beside its change across them
 _TOLERANCE = 1e-13  # on log q̂
+_ROUNDING = 4e-16  # of a teacher's norm and mean, so that a typed 2/3 is the ternary norm
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -50,42 +53,56 @@ def potential(
     method: str = "rs",
     noise: float = 0.0,
     field_noise: float = 0.0,
+    alphabet: ArrayLike | None = None,
+    norm: float | None = None,
+    prior: ArrayLike | None = None,
+    planting: str | None = None,
 ) -> Curve:
     """The planted free entropy at each overlap p with the teacher (Benedetti et al. 2025, eq. 123 or 113).
 
-    It counts from the teacher's own. `noise` and `field_noise` are as for `generalization_error`.
+    It counts from the teacher's own. The overlap lies between the teacher's squared mean and its norm, which for ±1
+    are 0 and 1. The other keywords are as for `state_evolution`.
 
     >>> import binperc as bp
     >>> bp.potential("sign", overlap=[0, 1], alpha=0.5).values.round(4).tolist()
     [0.3466, 0.0]
     """
-    constraints = Constraints.checked(activation, planted=True, noise=noise, field_noise=field_noise)
+    constraints = Constraints.with_teacher(activation, noise, field_noise, alphabet, norm, prior, planting)
     method, alpha = checked_method(method, constraints), checked_alpha(alpha)
 
     def sample(p: float) -> Sample:
-        if p == 1:
+        if _is_the_teacher(constraints.weights, p):
             return Sample(0.0, 0.0, p)
-        conjugate = conjugate_for(constraints.ensemble.weights, p) if method == "rs" else math.atanh(p)
+        conjugate = conjugate_for(constraints.weights, p) if method == "rs" else math.atanh(p)
         standard, fine = (planted_terms(constraints, method, conjugate, rule) for rule in (STANDARD, FINE))
         return Sample(standard.entropy(alpha), fine.entropy(alpha), p)
 
-    overlaps = checks.points("overlap", overlap, low=0, high=1)
+    least, most = prior_mean(constraints.weights) ** 2 * (1 - _ROUNDING), constraints.norm * (1 + _ROUNDING)
+    overlaps = checks.points("overlap", overlap, low=least, high=most)
     quantity = f"{METHOD_NAMES[method]} potential"
-    return sampled(quantity, "overlap", constraints.ensemble, planted_standing(method), overlaps, sample)
+    return sampled(quantity, "overlap", constraints.ensemble, planted_standing(constraints, method), overlaps, sample)
 
 
 def fixed_points(
-    activation: Activation | str, *, alpha: float, noise: float = 0.0, field_noise: float = 0.0
+    activation: Activation | str,
+    *,
+    alpha: float,
+    noise: float = 0.0,
+    field_noise: float = 0.0,
+    alphabet: ArrayLike | None = None,
+    norm: float | None = None,
+    prior: ArrayLike | None = None,
+    planting: str | None = None,
 ) -> tuple[FixedPoint, ...]:
     """The fixed points of state evolution in order of overlap, good to 1e-8.
 
-    Without field noise, the last is the teacher.
+    Without field noise, the last is the teacher. The keywords are as for `state_evolution`.
 
     >>> import binperc as bp
     >>> [(round(point.teacher_overlap, 2), point.stable) for point in bp.fixed_points("sign", alpha=1.4)]
     [(0.79, True), (0.95, False), (1.0, True)]
     """
-    constraints = Constraints.checked(activation, planted=True, noise=noise, field_noise=field_noise)
+    constraints = Constraints.with_teacher(activation, noise, field_noise, alphabet, norm, prior, planting)
     alpha = checks.real("alpha", alpha, low=1e-3, high=1e6)
     return tuple(
         FixedPoint(teacher_overlap=rest.overlap, potential=rest.potential, stable=rest.stable)
@@ -96,7 +113,7 @@ def fixed_points(
 class Rest(NamedTuple):
     """A fixed point, with what is needed to refine it."""
 
-    conjugate: float  # infinite where p is 1 to within 2e-12
+    conjugate: float  # infinite where p is the norm to within 2e-12
     overlap: float
     potential: float
     stable: bool
@@ -116,10 +133,11 @@ def rests(constraints: Constraints, alpha: float) -> list[Rest]:
     failure = ConvergenceError(
         f"at alpha = {alpha:g} two fixed points are too close to tell apart: move alpha a little"
     )
-    has_first_order = expansion(constraints).g1 > 0  # otherwise p = 0 is a fixed point
-    scan = _with_turns(growth, _SCAN if has_first_order else _SCAN[_SCAN > _FLAT_BELOW], failure)
+    leaves_zero = has_first_order(constraints)
+    places = stretched(_SCAN if leaves_zero else _SCAN[_SCAN > _FLAT_BELOW], constraints.weights)
+    scan = _with_turns(growth, places, failure)
     found, falls_at_first = [], scan[0][1] < 0
-    if not has_first_order:
+    if not leaves_zero:
         found.append(rest_at(0.0, stable=falls_at_first))
     elif falls_at_first:  # so faint that one iteration reaches it
         found.append(rest_at(alpha * rs_terms(constraints, 0.0, FINE).conjugate_per_alpha, stable=True))
@@ -129,7 +147,7 @@ def rests(constraints: Constraints, alpha: float) -> list[Rest]:
             uncertainty = root.uncertainty + abs(growth(root.place, FINE) * (high - low) / (after - before))
             found.append(rest_at(math.exp(root.place), stable=before > 0, uncertainty=uncertainty))
     if constraints.channel.blur == 0 or scan[-1][1] > 0:
-        found.append(Rest(math.inf, 1.0, 0.0, stable=True))
+        found.append(Rest(math.inf, constraints.norm, 0.0, stable=True))
     return found
 
 
@@ -156,20 +174,27 @@ def state_evolution(
     start: float = 0.0,
     noise: float = 0.0,
     field_noise: float = 0.0,
+    alphabet: ArrayLike | None = None,
+    norm: float | None = None,
+    prior: ArrayLike | None = None,
+    planting: str | None = None,
 ) -> Curve:
     """AMP's overlap with the teacher after 0, 1, … iterations, from the overlap `start`, as N → ∞.
 
     If H₁ = 0, as for an even activation, 0 is a fixed point: start from a small overlap, such as 1/N.
-    `noise` and `field_noise` are as for `generalization_error`.
+    `noise` and `field_noise` are as for `generalization_error`, and the other keywords as for `teacher_threshold`.
+
+    The overlap is m·w*/N for the magnetizations m. So it ends at the teacher's norm, and never lies below the square of
+    the teacher's mean, which AMP knows from the start.
 
     >>> import binperc as bp
     >>> bp.state_evolution("sign", alpha=1, iterations=2).values.round(2).tolist()
     [0.0, 0.41, 0.51]
     """
-    constraints = Constraints.checked(activation, planted=True, noise=noise, field_noise=field_noise)
+    constraints = Constraints.with_teacher(activation, noise, field_noise, alphabet, norm, prior, planting)
     alpha = checked_alpha(alpha)
     iterations = checks.integer("iterations", iterations, high=100_000)
-    start = checks.real("start", start, low=0, high=1)
+    start = checks.real("start", start, low=0, high=constraints.norm * (1 + _ROUNDING))
     standard, fine = (_evolve(constraints, alpha, start, iterations, rule) for rule in (STANDARD, FINE))
     return sampled(
         "state evolution",
@@ -182,29 +207,41 @@ def state_evolution(
 
 
 def _evolve(constraints: Constraints, alpha: float, start: float, iterations: int, rule: Rule) -> Floats:
-    path, conjugate = np.empty(iterations + 1), conjugate_for(constraints.ensemble.weights, start)
-    faintest = 0.0 if expansion(constraints).g1 > 0 else _FAINTEST  # rounding must not lead away from p = 0
-    holds_the_teacher = constraints.channel.blur == 0
+    path, conjugate = np.empty(iterations + 1), conjugate_for(constraints.weights, start)
+    # Rounding must not lead away from p = 0.
+    faintest = 0.0 if has_first_order(constraints) else _FAINTEST * coarsest_conjugate(constraints.weights)
+    certain, holds_the_teacher = certain_conjugate(constraints.weights), constraints.channel.blur == 0
     for iteration in range(iterations + 1):
-        if (conjugate > CERTAIN and holds_the_teacher) or conjugate < faintest:
-            path[iteration:] = 1.0 if conjugate > CERTAIN else 0.0
+        if (conjugate > certain and holds_the_teacher) or conjugate < faintest:
+            path[iteration:] = constraints.norm if conjugate > certain else 0.0
             break
-        terms = rs_terms(constraints, min(conjugate, CERTAIN), rule)
-        path[iteration] = 1.0 if conjugate > CERTAIN else terms.overlap
+        terms = rs_terms(constraints, min(conjugate, certain), rule)
+        path[iteration] = constraints.norm if conjugate > certain else terms.overlap
         conjugate = alpha * terms.conjugate_per_alpha
     return path
 
 
+def certain_conjugate(alphabet: Alphabet) -> float:
+    return _CERTAIN * finest_conjugate(alphabet)
+
+
+def _is_the_teacher(alphabet: Alphabet, p: float) -> bool:
+    return p >= alphabet.mean_square * (1 - _ROUNDING)
+
+
 def conjugate_for(alphabet: Alphabet, p: float) -> float:
     """The p̂ at which the overlap with the teacher is p (eq. 109)."""
-    if p == 1:
+    if _is_the_teacher(alphabet, p):
         return math.inf
-    if p < 1e-9:  # the series for ±1 is exact to rounding
-        return p * (1 + p)
+    norm, variance, coarsest = alphabet.mean_square, prior_variance(alphabet), coarsest_conjugate(alphabet)
+    gain = max(p - prior_mean(alphabet) ** 2, 0.0)
+    if (linear := gain / variance**2) < 1e-9 * coarsest:  # the series is exact to rounding
+        return linear * (1 + linear * variance)
 
     def excess(log_conjugate: float) -> float:
-        return planted_overlaps(alphabet, math.exp(log_conjugate), FINE).log_odds - math.log(p / (1 - p))
+        return planted_overlaps(alphabet, math.exp(log_conjugate), FINE).log_odds - math.log(p / (norm - p))
 
-    failure = OutOfRangeError(f"the overlap {p!r} is too near 1 to compute: give 1, or less")
-    root = find_root(excess, math.log(p) - 0.1, math.log(CERTAIN), tolerance=_TOLERANCE, failure=failure)
+    failure = OutOfRangeError(f"the overlap {p!r} is too near {norm:g} to compute: give {norm:.17g}, or less")
+    least = math.log(gain * coarsest**2) - 0.1  # dp/dp̂ is the mean squared variance
+    root = find_root(excess, least, math.log(certain_conjugate(alphabet)), tolerance=_TOLERANCE, failure=failure)
     return math.exp(root.place)

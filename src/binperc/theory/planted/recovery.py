@@ -4,6 +4,7 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from binperc.errors import ConvergenceError, OutOfRangeError
 from binperc.model.activations import Activation
@@ -12,9 +13,10 @@ from binperc.support import checks
 from binperc.theory.numerics.error import refinement_error
 from binperc.theory.numerics.minima import dips, minimum_at_dip
 from binperc.theory.numerics.quadrature import FINE, ROUGH, STANDARD, Rule
-from binperc.theory.planted.hermite import expansion, slope_noise
+from binperc.theory.planted.hermite import expansion, has_first_order, slope_noise
 from binperc.theory.planted.teacher import require_exact_recovery
 from binperc.theory.replica.constraints import Constraints
+from binperc.theory.replica.scales import prior_variance, stretched
 from binperc.theory.replica.single_overlap import rs_terms
 
 _SCAN = np.concatenate([np.arange(-24, -3, 1.0), np.arange(-3, 3.6, 0.2)])  # log q̂
@@ -31,21 +33,29 @@ class _Threshold(NamedTuple):
 
 
 def recovery_threshold(
-    activation: Activation | str, *, weak: bool = False, noise: float = 0.0, field_noise: float = 0.0
+    activation: Activation | str,
+    *,
+    weak: bool = False,
+    noise: float = 0.0,
+    field_noise: float = 0.0,
+    alphabet: ArrayLike | None = None,
+    norm: float | None = None,
+    prior: ArrayLike | None = None,
+    planting: str | None = None,
 ) -> Estimate:
     """The α above which AMP, started with no information, reaches the teacher; it may be infinite.
 
     State evolution has a fixed point with conjugate q̂ at α = q̂/E[g²]. The threshold is the supremum of that
     α, which is a fold (Benedetti et al. 2025, eq. 44) or else its limit 1/g₂ at p = 0.
 
-    With `weak`, it is the α above which AMP does better than a guess: 0 unless H₁ = 0, and then 1/g₂.
-    `noise` is the probability that a label is flipped.
+    With `weak`, it is the α above which AMP does better than a guess: 1/g₂ if H₁ and the teacher's mean are 0,
+    and else 0. The other keywords are as for `teacher_threshold`.
 
     >>> import binperc as bp
     >>> round(bp.recovery_threshold("sign").value, 4), round(bp.recovery_threshold("sign", noise=0.05).value, 4)
     (1.4926, 2.1985)
     """
-    constraints = Constraints.checked(activation, planted=True, noise=noise, field_noise=field_noise)
+    constraints = Constraints.with_teacher(activation, noise, field_noise, alphabet, norm, prior, planting)
     require_exact_recovery(constraints, "recovery threshold")
     weak, onset = checks.flag("weak", weak), _weak_threshold(constraints)
     notes: tuple[str, ...] = ()
@@ -67,27 +77,28 @@ def recovery_threshold(
         conjugates=(conjugate,),
         teacher_overlap=overlap,
         teacher_conjugate=conjugate,
+        norm=constraints.norm,
         notes=notes,
     )
 
 
 def _weak_threshold(constraints: Constraints) -> float:
     """The α at which p = 0 stops being a stable fixed point: 0 if it never is one, or else 1/g₂."""
-    strongest = 0.0
+    strongest, sigma = 0.0, math.sqrt(prior_variance(constraints.weights))
     for _, allowed in constraints.sets:
-        fields = np.linspace(-1, 1, 9) * min(allowed.period or 1, 1) / 2
-        strongest = max(strongest, float(np.abs(constraints.channel.kernel(allowed, fields, 1.0).slope).max()))
+        fields = np.linspace(-1, 1, 9) * min(allowed.period or sigma, sigma) / 2
+        slopes = constraints.channel.kernel(allowed, fields, sigma).slope
+        strongest = max(strongest, sigma * float(np.abs(slopes).max()))
     noise = slope_noise(constraints)
     if strongest**2 < _FAINTEST_SQUARED_SLOPE or strongest < _LEAST_SIGNAL * noise:
         size = "overflows" if noise == 0 else "is too large to compute"
         raise OutOfRangeError(
             f"the recovery threshold of {constraints.activation} {size}, and AMP can't find the teacher at "
-            "any α in practice: widen the intervals (for the square wave, delta must be at least 0.12)"
+            f"any α in practice: widen the intervals (for the square wave, delta must be at least {0.12 * sigma:.3g})"
         )
-    terms = expansion(constraints)
-    if terms.g1 > 0:
+    if has_first_order(constraints):
         return 0.0
-    return 1 / terms.g2 if terms.g2 > 0 else math.inf
+    return 1 / g2 if (g2 := expansion(constraints).g2) > 0 else math.inf
 
 
 def _at_onset(constraints: Constraints, onset: float) -> _Threshold:
@@ -104,7 +115,7 @@ def _highest_fold(constraints: Constraints, onset: float) -> _Threshold:
         f"the recovery threshold of {constraints.activation} is too close to a divergence to compute: "
         "move the parameter away from it, or give the divergent value to full precision"
     )
-    scan = _SCAN[_SCAN > _FLAT_BELOW] if onset else _SCAN
+    scan = stretched(_SCAN[_SCAN > _FLAT_BELOW] if onset else _SCAN, constraints.weights)
     rough = np.array([minus_log_alpha(x, ROUGH) for x in scan])
     rivals = [dip for dip in dips(rough) if rough[dip] < rough.min() + _RIVALS]
     folds = [minimum_at_dip(minus_log_alpha, scan, dip, failure=failure) for dip in rivals]
@@ -117,7 +128,8 @@ def _highest_fold(constraints: Constraints, onset: float) -> _Threshold:
         raise failure
     conjugate = math.exp(best.place)
     per_alpha = rs_terms(constraints, conjugate, FINE).conjugate_per_alpha
-    rounding = 2 * slope_noise(constraints) / math.sqrt(per_alpha) + 1e-15 * abs(best.value) + constraints.rounding
+    signal = math.sqrt(per_alpha * prior_variance(constraints.weights))
+    rounding = 2 * slope_noise(constraints) / signal + 1e-15 * abs(best.value) + constraints.rounding
     standard, fine = math.exp(-best.value), conjugate / per_alpha
     error = refinement_error("recovery threshold", standard, fine, rounding=rounding, residual=best.residual)
     return _Threshold(fine, error, conjugate)

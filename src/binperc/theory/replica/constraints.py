@@ -4,25 +4,31 @@ import dataclasses
 import math
 from typing import Any, NamedTuple, Self
 
+import numpy as np
+from numpy.typing import ArrayLike
+
 from binperc.errors import OutOfRangeError
 from binperc.model.activations import Activation, allowed_set
 from binperc.model.allowed import AllowedSet
+from binperc.model.alphabet import BINARY, Alphabet
 from binperc.model.channel import Channel
 from binperc.model.ensemble import Ensemble
-from binperc.model.kernel import log_probability
+from binperc.model.kernel import kernel
+from binperc.theory.replica.scales import norm_can_vary, occurring
 
 _RAREST = 1e-9  # the probability of a set, or of its complement
-_FAR = 60.0  # no field gets there
+_FAR = 60.0  # times the largest weight: no field gets there
 
 _Sets = tuple[tuple[float, AllowedSet], ...]
 
 
 class Constraints(NamedTuple):
-    """In storage a set's weight is its share of the rows. With a teacher it counts the labels it stands for."""
+    """In storage a set's weight is its share of the rows. With a teacher it sums its labels' `label_weights`."""
 
     ensemble: Ensemble
     sets: _Sets
     channel: Channel  # the ensemble's, unless violated rows are given a price
+    weights: Alphabet  # the ensemble's, as `occurring` gives them, unless a free norm has been fixed
 
     @classmethod
     def checked(cls, activation: Activation | str, **keywords: Any) -> Self:
@@ -30,15 +36,41 @@ class Constraints(NamedTuple):
         return cls.of(Ensemble.checked(activation, **keywords))
 
     @classmethod
+    def with_teacher(
+        cls,
+        activation: Activation | str,
+        noise: float,
+        field_noise: float,
+        alphabet: ArrayLike | None,
+        norm: float | None,
+        prior: ArrayLike | None,
+        planting: str | None = None,
+    ) -> Self:
+        """From the keywords that the planted calls share."""
+        weights: dict[str, Any] = {"alphabet": alphabet, "norm": norm, "prior": prior}
+        return cls.checked(activation, planted=True, noise=noise, field_noise=field_noise, planting=planting, **weights)
+
+    @classmethod
     def of(cls, ensemble: Ensemble) -> Self:
-        sets = _sets_of(ensemble)
-        rarest = min(log_probability(allowed) for _, allowed in sets)
+        weights = occurring(ensemble.weights, planted=ensemble.planted)
+        constraints = cls(ensemble, _sets_of(ensemble), ensemble.channel, weights)
+        if not constraints.norm_is_free:
+            constraints.require_in_range()
+        return constraints
+
+    def require_in_range(self) -> None:
+        rarest = min(_log_probability(allowed, self.norm) for _, allowed in self.sets)
         if not math.log(_RAREST) <= rarest <= -_RAREST:
+            where, advice = "", "move the edges towards 0"
+            if self.weights != BINARY:
+                where, advice = f" at the norm {self.norm:.3g}", f"{advice}, or use larger weights or a larger norm"
             raise OutOfRangeError(
-                f"{ensemble.activation}: a row is {'satisfied' if rarest < -1 else 'violated'} with probability "
-                f"below {_RAREST:g}, which is out of the theory's range: move the edges towards 0"
+                f"{self.activation}{where}: a row is {'satisfied' if rarest < -1 else 'violated'} with probability "
+                f"below {_RAREST:g}, which is out of the theory's range: {advice}"
             )
-        return cls(ensemble, sets, ensemble.channel)
+
+    def at_norm(self, norm: float) -> Self:
+        return self._replace(weights=Alphabet(self.weights.values, norm))
 
     def without_teacher(self, sets: _Sets) -> Self:
         """The storage problem whose rows have these sets."""
@@ -53,8 +85,18 @@ class Constraints(NamedTuple):
         return self.ensemble.planted
 
     @property
+    def norm_is_free(self) -> bool:
+        """Whether it is still to be chosen. A teacher's solutions have its own."""
+        return not self.planted and self.weights.norm is None and norm_can_vary(self.weights)
+
+    @property
+    def norm(self) -> float:
+        """Q, the mean of w², which is the variance of a field."""
+        return self.weights.norm or self.weights.mean_square
+
+    @property
     def even(self) -> bool:
-        """Whether −w is a solution whenever w is."""
+        """Whether −w satisfies every row that w does."""
         return all(allowed.is_even for _, allowed in self.sets)
 
     @property
@@ -65,29 +107,47 @@ class Constraints(NamedTuple):
     def rounding(self) -> float:
         """The relative error of G_E that no refinement shows."""
         contrast = self.channel.ceiling - self.channel.floor  # what the labels say is of the order of its square
-        return (2e-15 / min(abs(self.log_probability), 1.0) + 1e-15 / min(self.narrowest, 1.0)) / contrast**2
+        narrowest = min(self.narrowest / math.sqrt(self.norm), 1.0)
+        of_beliefs = 0.0 if self.weights == BINARY else 1e-14 * self.weights.largest / self.weights.spacing
+        return (2e-15 / min(abs(self.log_probability), 1.0) + 1e-15 / narrowest) / contrast**2 + of_beliefs
 
     @property
     def log_probability(self) -> float:
         """The mean over rows of log P(random weights satisfy the row), whatever the channel."""
-        logs = [(weight, log_probability(allowed)) for weight, allowed in self.sets]
+        logs = [(weight, _log_probability(allowed, self.norm)) for weight, allowed in self.sets]
         return sum(weight * log * (math.exp(log) if self.planted else 1) for weight, log in logs)
 
     @property
     def annealed_capacity(self) -> float:
-        return -self.ensemble.weights.log_size / self.log_probability
+        """For weights ±1."""
+        return -self.weights.log_size / self.log_probability
 
     def annealed_entropy(self, alpha: float) -> float:
-        """log E[number of solutions]/N in storage (Benedetti et al. 2025, eq. 19)."""
-        return self.ensemble.weights.log_size + alpha * self.log_probability
+        """log E[number of solutions]/N in storage, for weights ±1 (Benedetti et al. 2025, eq. 19)."""
+        return self.weights.log_size + alpha * self.log_probability
+
+
+def label_weights(ensemble: Ensemble) -> dict[int, float]:
+    """The factor of each label's integrals. In storage it is the label's share of the rows.
+
+    A teacher's field falls into a label's set with the probability p by itself, so there it is 1. Conditioned
+    planting puts it there in the label's share of the rows instead, which makes it that share over p.
+    """
+    labels = ensemble.drawn_labels
+    if not ensemble.planting:
+        return dict.fromkeys(labels, 1.0 if ensemble.planted else 1 / len(labels))
+    logs = {label: _log_probability(allowed_set(ensemble.activation, label), 1.0) for label in labels}
+    return {label: math.exp(-max(log, 2 * math.log(_RAREST))) / len(labels) for label, log in logs.items()}
 
 
 def _sets_of(ensemble: Ensemble) -> _Sets:
     """Mirror images give the same integrals, so one stands for both."""
-    positive, negative = (allowed_set(ensemble.activation, label).as_seen_within(_FAR) for label in (1, -1))
-    if ensemble.labels == "positive":
-        return ((1.0, positive),)
-    weight = 1.0 if ensemble.planted else 0.5
-    if negative == positive.mirrored():
-        return ((2 * weight, positive),)
-    return (weight, positive), (weight, negative)
+    far = _FAR * ensemble.weights.largest
+    sets = [(w, allowed_set(ensemble.activation, y).as_seen_within(far)) for y, w in label_weights(ensemble).items()]
+    if len(sets) == 2 and sets[1][1] == sets[0][1].mirrored():
+        return ((2 * sets[0][0], sets[0][1]),)
+    return tuple(sets)
+
+
+def _log_probability(allowed: AllowedSet, norm: float) -> float:
+    return float(kernel(allowed, np.zeros(1), math.sqrt(norm)).log[0])

@@ -11,10 +11,11 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import expit
 
-from binperc.model.alphabet import Alphabet
+from binperc.model.alphabet import BINARY, Alphabet
 from binperc.model.kernel import Kernel
 from binperc.support.arrays import Floats
 from binperc.theory.numerics.quadrature import GAUSSIAN_PANEL, Grid, Rule, doubling, on_panels
+from binperc.theory.replica.beliefs import planted_belief, storage_belief
 from binperc.theory.replica.overlaps import Overlaps
 from binperc.theory.replica.recursion import Recursion
 
@@ -32,8 +33,13 @@ class Entropic(NamedTuple):
 def rs_entropic_term(alphabet: Alphabet, conjugate: float, rule: Rule, teacher_conjugate: float = 0.0) -> Entropic:
     """G_S with one overlap (Benedetti et al. 2025, eq. 105 and 109), as H + q̂V/2, in which nothing cancels.
 
-    H and V are a weight's mean entropy and variance in the field p̂ + √q̂ Z.
+    H and V are a weight's mean entropy and variance in the field p̂w* + √q̂ Z. For other alphabets than ±1, p̂ is 0 or q̂.
     """
+    if alphabet != BINARY:
+        belief = (planted_belief if teacher_conjugate else storage_belief)(alphabet, conjugate, rule)
+        q, variance = belief.overlap, belief.variance
+        overlaps = Overlaps(np.array([q]), np.array([variance]), q if teacher_conjugate else 0.0, q + variance)
+        return Entropic(belief.entropy + conjugate * variance / 2, overlaps, np.empty(0), belief.squared_variance, [])
     (grid,) = _grids(np.array([conjugate]), np.ones(1), teacher_conjugate, rule)
     law, weight = _outermost_law(grid, teacher_conjugate, conjugate), alphabet.posterior(grid.nodes)
     q, variance, p = law @ weight.mean**2, law @ weight.variance, law @ weight.mean if teacher_conjugate else 0.0

@@ -12,6 +12,8 @@ def checked_method(method: str, constraints: Constraints) -> str:
     method = checks.choice("method", method, METHOD_NAMES)
     if method == "annealed" and constraints.ensemble.is_noisy:
         raise UnsupportedError("the annealed method counts exact solutions, and noise leaves none: use method='rs'")
+    if method == "annealed" and constraints.planted:
+        constraints.ensemble.weights.require_binary("the annealed method with a teacher")
     return method
 
 

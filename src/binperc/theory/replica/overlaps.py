@@ -9,11 +9,12 @@ from binperc.support.arrays import Floats
 
 
 class Overlaps(NamedTuple):
-    """q at each level, innermost first. 1 − q is kept too, because q may be within 1e-15 of 1."""
+    """q at each level, innermost first. Q − q is kept too, because q may be within 1e-15 of the norm Q."""
 
     values: Floats
-    distances: Floats  # 1 − values
+    distances: Floats  # norm − values
     teacher: float = 0.0
+    norm: float = 1.0
 
     @staticmethod
     def of_clones(overlap: float, distance: float) -> "Overlaps":
@@ -26,12 +27,12 @@ class Overlaps(NamedTuple):
 
     @property
     def steps(self) -> Floats:
-        """q_k − q_{k+1}, from whichever of q and 1 − q is the more precise. The last is the outermost q."""
+        """q_k − q_{k+1}, from whichever of q and Q − q is the more precise. The last is the outermost q."""
         by_values = self.values - np.append(self.values[1:], 0.0)
-        by_distances: Floats = np.append(self.distances[1:], 1.0) - self.distances
-        return np.where(self.values < 0.5, by_values, by_distances)
+        by_distances: Floats = np.append(self.distances[1:], self.norm) - self.distances
+        return np.where(self.values < self.norm / 2, by_values, by_distances)
 
     @property
     def log_odds(self) -> float:
-        """log(q/(1 − q)) of the innermost overlap: it keeps its precision at both ends."""
+        """log(q/(Q − q)) of the innermost overlap: it keeps its precision at both ends."""
         return math.log(max(self.values[0], 1e-300)) - math.log(max(self.distance, 1e-300))

@@ -10,13 +10,14 @@ import numpy as np
 from scipy.special import expit
 
 from binperc.errors import ConvergenceError
-from binperc.model.alphabet import Alphabet, binary_entropy
+from binperc.model.alphabet import BINARY, Alphabet, binary_entropy
 from binperc.theory.numerics.quadrature import ROUGH, STANDARD, Rule
 from binperc.theory.numerics.roots import find_root
 from binperc.theory.replica.constraints import Constraints
 from binperc.theory.replica.energetic import energetic_term
 from binperc.theory.replica.entropic import rs_entropic_term
 from binperc.theory.replica.overlaps import Overlaps
+from binperc.theory.replica.scales import finest_conjugate, stretched
 
 _NO_CLONES = np.ones(1)  # the exponents
 # Of log q̂. It begins where the overlap is too small to change an entropy, and is dense where roots can lie close.
@@ -66,7 +67,7 @@ def planted_overlaps(alphabet: Alphabet, conjugate: float, rule: Rule) -> Overla
 def rs_terms(constraints: Constraints, conjugate: float, rule: Rule) -> EntropyTerms:
     """Benedetti et al. 2025, eq. 105 and 106: p = 0 in storage, and p = q with a teacher."""
     teacher_conjugate = conjugate if constraints.planted else 0.0
-    entropic = rs_entropic_term(constraints.ensemble.weights, conjugate, rule, teacher_conjugate)
+    entropic = rs_entropic_term(constraints.weights, conjugate, rule, teacher_conjugate)
     energetic = energetic_term(constraints, entropic.overlaps, _NO_CLONES, rule)
     return EntropyTerms(
         conjugate=conjugate,
@@ -83,7 +84,8 @@ def noise_entropy(constraints: Constraints, rule: Rule) -> float:
     """What a label adds to the teacher's field. G_E counts from it, so that the teacher's own entropy is 0."""
     if constraints.channel.blur == 0:
         return float(binary_entropy(constraints.ensemble.noise))
-    return -energetic_term(constraints, Overlaps(np.ones(1), np.zeros(1), 1.0), _NO_CLONES, rule).value
+    norm = constraints.norm
+    return -energetic_term(constraints, Overlaps(np.array([norm]), np.zeros(1), norm, norm), _NO_CLONES, rule).value
 
 
 def pair_entropy(conjugate: float) -> float:
@@ -100,8 +102,10 @@ def pair_energy(constraints: Constraints, conjugate: float, rule: Rule) -> tuple
     return 2 * energetic.value, float(energetic.squared_slopes[0])
 
 
-def extremes(terms_at: Callable[[float, Rule], EntropyTerms], alpha: float | None, *, largest: float) -> Extremes:
-    """Over q̂ from 0 to `largest`, at this α or else at the one where the entropy vanishes."""
+def extremes(
+    terms_at: Callable[[float, Rule], EntropyTerms], alpha: float | None, *, largest: float, weights: Alphabet = BINARY
+) -> Extremes:
+    """Over q̂ from 0 to `largest` finest conjugates, at this α or else at the one where the entropy vanishes."""
 
     def excess(log_conjugate: float, rule: Rule = STANDARD) -> float:
         terms = terms_at(math.exp(log_conjugate), rule)
@@ -115,10 +119,10 @@ def extremes(terms_at: Callable[[float, Rule], EntropyTerms], alpha: float | Non
         root = find_root(excess, low, high, tolerance=_TOLERANCE, limits=limits, failure=failure)
         return terms_at(math.exp(root.place), STANDARD)._replace(residual=root.residual)
 
-    scan = [*_SCAN[math.log(largest) > _SCAN].tolist(), math.log(largest)]
+    scan = stretched(np.append(_SCAN[math.log(largest) > _SCAN], math.log(largest)), weights).tolist()
     is_above = {place: excess(place, ROUGH) > 0 for place in scan}
     roots = [stationary_between(low, high) for low, high in pairwise(scan) if is_above[low] != is_above[high]]
-    return Extremes([terms_at(0.0, STANDARD), *roots], terms_at(largest, STANDARD))
+    return Extremes([terms_at(0.0, STANDARD), *roots], terms_at(largest * finest_conjugate(weights), STANDARD))
 
 
 def unstable_note(stability: float) -> tuple[str, ...]:

@@ -6,15 +6,18 @@ import math
 from numpy.typing import ArrayLike
 
 from binperc.model.activations import Activation
+from binperc.model.alphabet import BINARY
 from binperc.results.curve import Curve, Sample, sampled
 from binperc.results.estimate import Standing
 from binperc.support import checks
 from binperc.theory.numerics.quadrature import FINE, STANDARD, Rule
 from binperc.theory.planted.teacher import planted_extremes, planted_standing, planted_terms
 from binperc.theory.replica.constraints import Constraints
+from binperc.theory.replica.entropic import rs_entropic_term
 from binperc.theory.replica.mean_distance import first_level_capacity
 from binperc.theory.replica.options import LARGEST_ALPHA, METHOD_NAMES, checked_method
-from binperc.theory.replica.single_overlap import EntropyTerms, extremes, pair_energy, pair_entropy, rs_terms
+from binperc.theory.replica.single_overlap import EntropyTerms, extremes, pair_energy, pair_entropy
+from binperc.theory.storage.norms import storage_saddle, storage_terms
 
 _LARGEST_CONJUGATE = 1e9  # 1 − q is 3e-5 there
 _LARGEST_PAIR_CONJUGATE = 6.0  # 1 − q is 1e-5 there
@@ -27,20 +30,27 @@ def entropy(
     method: str = "rs",
     planted: bool = False,
     labels: str | None = None,
+    alphabet: ArrayLike | None = None,
+    norm: float | None = None,
+    prior: ArrayLike | None = None,
+    planting: str | None = None,
 ) -> Curve:
     """log(number of solutions)/N at each α (Benedetti et al. 2025, eq. 19, 20, 27 and 113).
 
     In storage it turns negative at the capacity, where solutions end; the RS value reaches −inf further on.
     With a teacher it stays at 0 above the teacher threshold. The curve's `overlaps` are q, or with a teacher p.
+    `alphabet` and `norm` are as for `capacity`, and `prior` and `planting` as for `teacher_threshold`.
 
     >>> import binperc as bp
     >>> bp.entropy("sign", alpha=[0, 0.5]).values.round(4).tolist()
     [0.6931, 0.3144]
     """
-    constraints = Constraints.checked(activation, planted=planted, labels=labels)
+    constraints = Constraints.checked(
+        activation, planted=planted, labels=labels, alphabet=alphabet, norm=norm, prior=prior, planting=planting
+    )
     method = checked_method(method, constraints)
-    if planted:
-        standing = planted_standing(method)
+    if constraints.planted:
+        standing = planted_standing(constraints, method)
     elif method == "rs":
         standing = Standing.REPLICA_PREDICTION, "replica symmetric; a negative value means no solutions"
     else:
@@ -51,23 +61,24 @@ def entropy(
 
 
 def entropy_at(constraints: Constraints, method: str, alpha: float) -> Sample:
-    if alpha == 0 or (method == "annealed" and not constraints.planted):
-        value = constraints.annealed_entropy(alpha)
-        return Sample(value, value, overlap=0.0)
+    if alpha == 0:
+        free = rs_entropic_term(constraints.weights, 0.0, FINE)
+        return Sample(free.value, free.value, float(free.overlaps.values[0]) if method == "rs" else 0.0)
+    shortfall = 0.0
     if constraints.planted:
         stationary = planted_extremes(constraints, method, alpha).stationary  # the far end is the teacher
         best = max(stationary, key=lambda terms: terms.entropy(alpha))
         fine = planted_terms(constraints, method, best.conjugate, FINE)
         if fine.entropy(alpha) <= 0:
             return Sample(0.0, 0.0, overlap=1.0)
-    elif alpha >= first_level_capacity(constraints, STANDARD):
+    elif method == "rs" and constraints.weights == BINARY and alpha >= first_level_capacity(constraints, STANDARD):
         return Sample(-math.inf, -math.inf, overlap=1.0)
     else:
-        found = extremes(functools.partial(rs_terms, constraints), alpha, largest=_LARGEST_CONJUGATE)
         failure = f"at alpha = {alpha:g}, far above the capacity, q is too near 1: lower alpha"
-        best = found.best(lambda terms: -terms.entropy(alpha), failure)
-        fine = rs_terms(constraints, best.conjugate, FINE)
-    return Sample(best.entropy(alpha), fine.entropy(alpha), fine.overlap, best.residual)
+        saddle = storage_saddle(constraints, method, alpha, largest=_LARGEST_CONJUGATE, failure=failure)
+        at_its_norm, best, _, shortfall = saddle
+        fine = storage_terms(at_its_norm, method, best.conjugate, FINE)
+    return Sample(best.entropy(alpha), fine.entropy(alpha), fine.overlap, best.residual + shortfall)
 
 
 def second_moment(activation: Activation | str, *, alpha: ArrayLike, labels: str | None = None) -> Curve:

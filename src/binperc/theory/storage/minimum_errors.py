@@ -21,7 +21,7 @@ from binperc.theory.numerics.quadrature import FINE
 from binperc.theory.replica.constraints import Constraints
 from binperc.theory.replica.one_or_many import one_or_many
 from binperc.theory.replica.single_overlap import EntropyTerms, extremes, rs_terms, unstable_note
-from binperc.theory.storage.capacity import rs_capacity
+from binperc.theory.storage.capacity import capacity_of
 
 _LARGEST_ALPHA = 1e6  # β is then about 0.003, and φ has ten digits left
 _BETAS = (1e-4, 300.0)
@@ -44,7 +44,7 @@ def minimum_errors(activation: Activation | str, *, alpha: ArrayLike, labels: st
     0.096
     """
     constraints = Constraints.checked(activation, labels=labels)
-    onset = rs_capacity(constraints).value
+    onset = capacity_of(constraints).value
     return one_or_many("alpha", alpha, functools.partial(_estimate, constraints, onset), low=0, high=_LARGEST_ALPHA)
 
 
