@@ -1,7 +1,9 @@
 PYTHON ?= python3
 SPEC ?= square-wave:1.5
+# With an NVIDIA card the tests get CuPy, and run on the card as well as on the emulated one.
+EXTRAS ?= $(shell nvidia-smi -L 2>/dev/null | grep -q '^GPU' && echo dev,gpu || echo dev)
 
-.PHONY: study test slow-test wheel-test oldest-test
+.PHONY: study test slow-test nvrtc-test wheel-test oldest-test
 
 study: .venv-study/installed
 	.venv-study/bin/binperc study "$(SPEC)" --out study
@@ -17,6 +19,12 @@ test: .venv/installed
 slow-test: .venv/installed
 	.venv/bin/pytest -m slow
 
+# Compiles the GPU's kernels with NVIDIA's own compiler, and holds the emulated CuPy against the real one. It needs no
+# card, but 3 GB for the extra `gpu`.
+nvrtc-test: .venv-gpu/installed
+	.venv-gpu/bin/python -c 'import cupy'
+	.venv-gpu/bin/pytest tests/gpu/test_real_cupy.py
+
 # Builds the sdist, and from that a wheel. Installs it outside the checkout, and runs it there.
 wheel-test:
 	place=$$(mktemp -d) && trap 'rm -rf "$$place"' EXIT && $(PYTHON) -m venv "$$place/venv" && \
@@ -25,6 +33,7 @@ wheel-test:
 	venv/bin/binperc study square-wave:1.5 --n 200 --samples 3 --max-iterations 100 && \
 	venv/bin/binperc generate sign --n 200 --alpha 0.5 --out a.npz && venv/bin/binperc collide a.npz --overlap 0.5 && \
 	venv/bin/binperc solve a.npz --out weights.txt && venv/bin/binperc inspect a.npz weights.txt && \
+	venv/bin/python -c 'from binperc.operators.gpu.card import source; source()' && \
 	venv/bin/binperc reproduce fig2 && test -s study/study.png && test -s reproduced/fig2.pdf
 
 # The tests, on the oldest versions that pyproject.toml allows of what users install. Those call their own, newer
@@ -45,7 +54,12 @@ oldest-test: .venv-oldest/installed
 	.venv-study/bin/pip install --quiet --editable .
 	touch $@
 
+.venv-gpu/installed: pyproject.toml
+	$(PYTHON) -m venv .venv-gpu
+	.venv-gpu/bin/pip install --quiet --no-compile --editable '.[gpu]' pytest hypothesis
+	touch $@
+
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv
-	.venv/bin/pip install --quiet --no-compile --editable '.[dev]'
+	.venv/bin/pip install --quiet --no-compile --editable '.[$(EXTRAS)]'
 	touch $@

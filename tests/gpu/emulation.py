@@ -5,13 +5,15 @@ import os
 import shlex
 import shutil
 import sys
+import tempfile
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 
 import pytest
 
 from binperc.operators import devices
-from binperc.operators.gpu import check, runtime
+from binperc.operators.gpu import check, runtime, sharing
 
 FOLDER = Path(__file__).parent / "emulated"
 COMPILER = os.environ.get("CXX", "c++")
@@ -26,6 +28,7 @@ def unstarted(monkeypatch):
     """As a process that has never used a card. A CuPy that it has loaded comes back afterwards."""
     monkeypatch.setattr(check, "_checked", {})
     monkeypatch.setattr(runtime, "_assigned", None)
+    monkeypatch.setattr(sharing, "_claim", cache(sharing._claim.__wrapped__))
     devices.say_why_the_cpu.cache_clear()
     loaded = {name: sys.modules.pop(name) for name in cupy_modules()}
     yield
@@ -45,6 +48,10 @@ def emulate(monkeypatch, tmp_path_factory):
     folder = tmp_path_factory.getbasetemp() / "emulated"
     folder.mkdir(exist_ok=True)
     (folder / "used").write_text("")
+    locks = str(tmp_path_factory.mktemp("locks"))  # so that the workers of other tests claim none of these cards
+    monkeypatch.setenv("TMPDIR", locks)
+    monkeypatch.setattr(tempfile, "tempdir", locks)
+    monkeypatch.delenv("CUDA_VISIBLE_DEVICES", raising=False)
 
     def start(*free_bytes, exclusive=False):
         monkeypatch.setenv("EMULATED_CARDS", ",".join(str(int(size)) for size in free_bytes))

@@ -2,17 +2,18 @@
 
 import logging
 import math
-from collections.abc import Callable
-from contextlib import suppress
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from functools import cache
 from typing import Literal
 
 from binperc.errors import BinpercError, DeviceError, TooLargeError
 from binperc.operators.gpu.check import has_started_a_card, ready_card
-from binperc.operators.gpu.matrix import SPARE_BYTES, matrix_bytes, require_bytes
+from binperc.operators.gpu.matrix import SPARE_BYTES, matrix_bytes
 from binperc.operators.gpu.operator import GpuOperator
-from binperc.operators.gpu.runtime import Room, count_cards, room_on
 from binperc.operators.gpu.runtime import use_card as use_card
+from binperc.operators.gpu.sharing import MOST_WORKERS_ON_A_CARD, share_cards, take_own_card
 from binperc.operators.operator import Operator
 from binperc.operators.patterns import Patterns
 from binperc.support import checks
@@ -22,12 +23,9 @@ DEVICES: tuple[Device, ...] = ("auto", "cpu", "gpu")
 
 # Entries of the matrix. Loading CuPy and checking a card takes a second or two, which is what the CPU needs for a
 # short search of the first size, or to verify at the last. Below the second, a launch costs what a pass does.
-WORTH_STARTING, _WORTH_A_STARTED_CARD, _WORTH_STARTING_TO_VERIFY = 2**27, 2**24, 2**30
+_WORTH_STARTING, _WORTH_A_STARTED_CARD, _WORTH_STARTING_TO_VERIFY = 2**27, 2**24, 2**30
 
-_MOST_WORKERS_ON_A_CARD = 2  # one uses it while the other's host works; more only take turns
-_MATRICES_OF_A_WORKER = 3  # the whole, its undecided columns, and the next such copy while that is made
-_BYTES_OF_A_PROCESS = 2**30  # what CUDA takes on a card for each process, generously
-
+_threads_turn = threading.Lock()
 _log = logging.getLogger(__name__)
 
 
@@ -50,7 +48,7 @@ def open_operator(
 def _is_worth_a_card(shape: tuple[int, int], for_a_search: bool) -> bool:
     if has_started_a_card():
         return math.prod(shape) >= _WORTH_A_STARTED_CARD
-    return math.prod(shape) >= (WORTH_STARTING if for_a_search else _WORTH_STARTING_TO_VERIFY)
+    return math.prod(shape) >= (_WORTH_STARTING if for_a_search else _WORTH_STARTING_TO_VERIFY)
 
 
 def require_room(shape: tuple[int, int], device: str = "auto") -> None:
@@ -65,39 +63,48 @@ def require_room(shape: tuple[int, int], device: str = "auto") -> None:
         raise
 
 
-def cards_for_workers(shape: tuple[int, int], device: object) -> list[int]:
-    """For each worker that can search a matrix of this shape on a card while the others do, what to `use_card`.
+def wants_a_card(shape: tuple[int, int], device: object) -> bool:
+    """Whether a worker's search of such a matrix should have one."""
+    return (device := checked_device(device)) == "gpu" or (device == "auto" and math.prod(shape) >= _WORTH_STARTING)
 
-    Every card comes once before any comes twice. It is empty if the CPU is to do the work.
+
+def cards_for_workers(shape: tuple[int, int], device: object) -> list[int]:
+    """For each local worker that can search a matrix of this shape on a card while the others do, what to `use_card`.
+
+    It is empty if the CPU is to do the work.
     """
-    if (device := checked_device(device)) == "cpu" or (device == "auto" and math.prod(shape) < WORTH_STARTING):
-        return []
+    if wants_a_card(shape, device):
+        with _or_the_cpu(device):
+            return share_cards(shape)
+    return []
+
+
+@contextmanager
+def on_own_card(shape: tuple[int, int], device: object) -> Iterator[Device]:
+    """For a run on a cluster's worker, with the sweep's largest shape: the device on which to draw and search.
+
+    The workers of a machine spread over the cards that they see, and the threads of one worker take turns.
+    """
+    if wants_a_card(shape, device):
+        with _threads_turn:
+            has_a_card = False
+            with _or_the_cpu(device):
+                take_own_card(shape, MOST_WORKERS_ON_A_CARD if device == "auto" else math.inf)
+                has_a_card = True
+            if has_a_card:
+                yield checked_device(device)
+                return
+    yield "cpu"
+
+
+@contextmanager
+def _or_the_cpu(device: object) -> Iterator[None]:
     try:
-        rooms, size = [_room_on(number) for number in range(count_cards())], matrix_bytes(shape)
-        require_bytes("the largest instance", size, max(room.free_bytes for room in rooms) - _BYTES_OF_A_PROCESS)
+        yield
     except (DeviceError, TooLargeError) as error:
         if device == "gpu":
             raise
         say_why_the_cpu(str(error))
-        return []
-    counts = [_workers_in(room, size) for room in rooms]
-    return [number for turn in range(max(counts)) for number, count in enumerate(counts) if turn < count]
-
-
-def _room_on(number: int) -> Room:
-    try:
-        return room_on(number)
-    except TooLargeError:  # so full that it can't be asked
-        return Room(0, False)
-
-
-def _workers_in(room: Room, size: int) -> int:
-    """One that is alone needs no room for copies: without it, it reads on in the whole matrix."""
-    overhead = _BYTES_OF_A_PROCESS + SPARE_BYTES
-    if size + overhead > room.free_bytes:
-        return 0
-    side_by_side = room.free_bytes // (_MATRICES_OF_A_WORKER * size + overhead)
-    return 1 if room.is_exclusive else min(max(side_by_side, 1), _MOST_WORKERS_ON_A_CARD)
 
 
 @cache

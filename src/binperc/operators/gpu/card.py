@@ -70,6 +70,11 @@ class Card:
     def copy_of(self, array: NDArray[Any]) -> OnCard:
         return self._cupy.asarray(np.ascontiguousarray(array))
 
+    def send(self, array: NDArray[Any], target: OnCard) -> None:
+        """It waits for the copy, which may read the array after `set` has returned."""
+        target.set(array)
+        self._cupy.cuda.runtime.deviceSynchronize()
+
     def launch(self, kernel: str, threads: int, *arguments: OnCard | int | np.float32) -> None:
         """At least so many threads. Whole numbers are passed as int64: CuPy doesn't check an argument's size."""
         if threads:

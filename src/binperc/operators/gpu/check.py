@@ -38,9 +38,9 @@ def _wrong_results(card: Card, patterns: DrawnPatterns) -> list[str]:
     random, rows = np.random.default_rng(0), slice(3, _P)
     drawn, matrix = DrawnOnCard(card, patterns), GpuMatrix(patterns.shape, 1.0, card)
     matrix.draw(drawn)
-    entries, columns = patterns.rows(slice(0, _P)), np.flatnonzero(random.random(_N) < 0.3)
+    entries, columns = patterns.rows(slice(0, _P)), np.r_[0, np.flatnonzero(random.random(_N) < 0.3), _N - 1]
     steps = np.rint(entries * np.float32(1 / matrix.unit)).clip(-LEVELS, LEVELS).astype(np.int64)
-    weights = random.integers(-3, 4, _N).astype(np.float64)
+    weights = random.choice([-1000.0, -1.0, 1.0, 3.0], _N)  # a 0 would hide a column
     pairs = {
         "exact sums": (drawn.exact_sums(rows, weights), [math.fsum(row) for row in entries[rows] * weights]),
         "columns": (drawn.columns(rows, columns), entries[rows, columns]),

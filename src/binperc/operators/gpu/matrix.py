@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from functools import cache
 from typing import Any
+from weakref import WeakSet
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +11,7 @@ from numpy.typing import NDArray
 from binperc.errors import TooLargeError
 from binperc.operators.gpu.card import ROWS_OF_A_WARP, WARP, Card, OnCard
 from binperc.operators.gpu.drawn import DrawnOnCard
+from binperc.operators.gpu.runtime import memory_is_full
 from binperc.operators.int8.matrix import Int8Matrix, Step, rounded
 from binperc.operators.int8.rows import row_answers
 from binperc.operators.passes import Table
@@ -29,11 +31,17 @@ def matrix_bytes(shape: tuple[int, int]) -> int:
     return shape[0] * _pitch(shape[1])
 
 
+def require_spare_bytes(free: int) -> None:
+    if free < SPARE_BYTES:
+        raise memory_is_full(f"{max(free, 0) / 1e9:.2f} GB is free")
+
+
 def require_bytes(what: str, size: int, free: int) -> None:
     """With `SPARE_BYTES` on top."""
+    require_spare_bytes(free)
     if (needed := size + SPARE_BYTES) > free:
         raise TooLargeError(
-            f"{what} would need {needed / 1e9:,.2f} GB of the GPU's memory, and {max(free, 0) / 1e9:,.2f} GB is free: "
+            f"{what} would need {needed / 1e9:,.2f} GB of the GPU's memory, and {free / 1e9:,.2f} GB is free: "
             "reduce n or alpha, or use the device 'cpu'"
         )
 
@@ -52,6 +60,12 @@ class GpuMatrix(Int8Matrix):
         self._band = min(max(self._chunks // _THREADS_TO_FILL_A_CARD, _FEWEST_IN_A_BAND), _MOST_IN_A_BAND)
         with card.at_work():
             self._entries = card.new_matrix((shape[0], self._pitch))
+        self._parts = WeakSet[GpuMatrix]()  # of the whole matrix that this is or comes from
+
+    def free(self) -> None:
+        """With its parts. The traceback of an error or of Ctrl-C would keep them, in a notebook for good."""
+        for matrix in self, *self._parts:
+            del matrix._entries
 
     def draw(self, drawn: DrawnOnCard) -> None:
         arguments = *drawn.generator, *self.shape, np.float32(1 / self.unit), self._pitch, self._entries
@@ -67,7 +81,7 @@ class GpuMatrix(Int8Matrix):
             entries = buffer[: block.stop - block.start]
             self._round_into(entries, patterns, block, threads)
             with self._card.at_work():
-                self._entries[block].set(entries)
+                self._card.send(entries, self._entries[block])
 
     def _round_into(self, out: NDArray[np.int8], patterns: Patterns, block: slice, threads: Threads) -> None:
         def convert(rows: slice, values: Matrix) -> None:
@@ -105,6 +119,8 @@ class GpuMatrix(Int8Matrix):
     def copy_of(self, columns: Indices) -> "GpuMatrix":
         card, p = self._card, self.shape[0]
         part = GpuMatrix((p, len(columns)), self.scale, card)
+        part._parts = self._parts
+        self._parts.add(part)
         with card.at_work():
             source = self._entries, p, self._pitch, card.copy_of(columns.astype(np.int64))
             card.launch("copy_columns", part._chunks, *source, len(columns), part._pitch, part._entries)

@@ -10,7 +10,7 @@ from binperc.errors import BinpercError, DeviceError, TooLargeError
 from binperc.operators.gpu.card import Card
 from binperc.operators.gpu.check import ready_card
 from binperc.operators.gpu.drawn import DrawnOnCard
-from binperc.operators.gpu.matrix import GpuMatrix, require_bytes
+from binperc.operators.gpu.matrix import GpuMatrix, require_spare_bytes
 from binperc.operators.gpu.runtime import AVOID_THE_CARD
 from binperc.operators.int8.matrix import Int8Matrix
 from binperc.operators.operator import Operator
@@ -40,12 +40,15 @@ class GpuOperator(Operator):
     ) -> None:
         super().__init__(patterns, threads, check_time)
         self._give_way = give_way
+        self._on_card: GpuMatrix | None = None
         if give_way is None:
             self._card = self._started_card()
 
     def __exit__(self, *_: object) -> None:
         super().__exit__()
         self.__dict__.pop("_drawn", None)
+        if self._on_card is not None:
+            self._on_card.free()
         if (card := self.__dict__.get("_card")) is not None:
             card.release()
 
@@ -56,7 +59,7 @@ class GpuOperator(Operator):
     def _started_card(self) -> Card | None:
         try:
             card = ready_card()
-            require_bytes("the vectors", 0, card.free_bytes())
+            require_spare_bytes(card.free_bytes())
         except (DeviceError, TooLargeError) as error:
             self._leave_to_the_cpu(error)
             return None
@@ -79,7 +82,7 @@ class GpuOperator(Operator):
         if self._card is None:
             return super()._new_int8()
         try:
-            matrix = GpuMatrix(self._patterns.shape, self.properties.scale, self._card)
+            self._on_card = matrix = GpuMatrix(self._patterns.shape, self.properties.scale, self._card)
         except TooLargeError as error:
             self._leave_to_the_cpu(error)
             return super()._new_int8()
@@ -101,7 +104,7 @@ class GpuOperator(Operator):
 
     def _confirmed(self, rows: slice, weights: Floats, sums: Floats) -> Floats:
         """No verdict rests on the card alone. Which rows the CPU recomputes changes with the weights."""
-        random = np.random.default_rng(zlib.crc32(weights.astype(np.int8).tobytes()))
+        random = np.random.default_rng(zlib.crc32(weights.tobytes()))
         places = np.append(random.integers(len(sums), size=_ROWS_RECOMPUTED), len(sums) - 1)
         if not np.array_equal(exact_products(self.rows((rows.start + places).tolist()), weights), sums[places]):
             raise DeviceError(f"the GPU's sums differ from the CPU's, so it can't be trusted: {AVOID_THE_CARD}")

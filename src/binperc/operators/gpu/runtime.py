@@ -15,8 +15,9 @@ _OUT_OF_MEMORY = 2  # the status of CUDA's runtime, and of its driver
 _assigned: int | None = None
 
 
-class Room(NamedTuple):
-    free_bytes: int
+class Description(NamedTuple):
+    identity: str  # the same in every process of this machine
+    total_bytes: int
     is_exclusive: bool  # whether only one process at a time may use the card
 
 
@@ -56,20 +57,26 @@ def current_card() -> int:
         return int(cupy.cuda.runtime.getDevice())
 
 
-def room_on(number: int) -> Room:
+def describe_card(number: int) -> Description:
+    """It takes none of the card's memory."""
     cupy = load_cupy()
     runtime = cupy.cuda.runtime
     with as_our_errors(cupy):
-        # To ask what is free takes hold of the card, which would keep the workers off an exclusive one.
-        if runtime.deviceGetAttribute(runtime.cudaDevAttrComputeMode, number):
-            return Room(int(runtime.getDeviceProperties(number)["totalGlobalMem"]), True)
-        with switched_to(cupy, number):
-            return Room(int(runtime.memGetInfo()[0]), False)
+        known = runtime.getDeviceProperties(number)
+        mode = runtime.deviceGetAttribute(runtime.cudaDevAttrComputeMode, number)
+    # CuPy reads the 16 bytes of the UUID as a string, so it may give fewer or more.
+    return Description(f"{known['pciBusID']}-{known['uuid'][:16].hex()}", int(known["totalGlobalMem"]), bool(mode))
+
+
+def free_bytes_on(number: int) -> int:
+    cupy = load_cupy()
+    with as_our_errors(cupy), switched_to(cupy, number):
+        return int(cupy.cuda.runtime.memGetInfo()[0])
 
 
 @contextmanager
 def switched_to(cupy: Any, number: int) -> Iterator[None]:
-    """Not `with Device(number)`, which ends on the first card, whichever the user had chosen with `use`."""
+    """As `with Device(number)`, but the way back can't fail."""
     runtime = cupy.cuda.runtime
     before = runtime.getDevice()
     runtime.setDevice(number)
@@ -87,8 +94,12 @@ def as_our_errors(cupy: Any) -> Iterator[None]:
     except (cupy.cuda.memory.OutOfMemoryError, cupy.cuda.compiler.CompileException, RuntimeError, OSError) as error:
         cause = _first_line(error)
         if isinstance(error, MemoryError) or getattr(error, "status", None) == _OUT_OF_MEMORY:
-            raise TooLargeError(f"the GPU's memory is full ({cause}): free some, or use the device 'cpu'") from None
+            raise memory_is_full(cause) from None
         raise DeviceError(f"the GPU failed ({cause}): {AVOID_THE_CARD}") from error
+
+
+def memory_is_full(detail: str) -> TooLargeError:
+    return TooLargeError(f"the GPU's memory is full ({detail}): free some, or use the device 'cpu'")
 
 
 def _first_line(error: BaseException) -> str:

@@ -4,6 +4,7 @@ It has only names that CuPy has, as test_real_cupy.py checks. What CuPy or a car
 fails here with an AssertionError: see `_kernels` and `_arrays`. The environment sets it up, so that workers inherit it:
 
     EMULATED_CARDS        each card's free bytes, with commas
+    CUDA_VISIBLE_DEVICES  those of them that this process sees
     EMULATED_EXCLUSIVE    if set, the cards report that they serve one process at a time
     EMULATED_FOLDER       for compiled kernels, and the list `used` of process ids and the cards that they launched on
     CXX                   the C++ compiler, with any options
@@ -11,7 +12,7 @@ fails here with an AssertionError: see `_kernels` and `_arrays`. The environment
 
 from types import SimpleNamespace as _Names
 
-from . import _cards, _kernels
+from . import _arrays, _cards, _kernels
 from ._arrays import asarray, empty, ndarray, zeros
 from ._kernels import RawModule
 
@@ -26,7 +27,7 @@ cuda = _Names(
         CUDARuntimeError=_cards.CUDARuntimeError,
         cudaDevAttrComputeMode=_cards.COMPUTE_MODE,
         deviceGetAttribute=_cards.attribute,
-        deviceSynchronize=lambda: None,
+        deviceSynchronize=_arrays.synchronize,
         getDevice=_cards.current,
         getDeviceCount=_cards.count,
         getDeviceProperties=_cards.properties,

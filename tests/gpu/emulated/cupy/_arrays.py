@@ -10,6 +10,8 @@ GUARD = 4096  # bytes on each side
 _ALIGNMENT = 256  # CUDA's
 _RUBBISH = np.random.default_rng(0).integers(1, 256, 65_521, np.uint8)  # a prime length, so that no rows are alike
 
+_copies = []
+
 
 class _Allocation:
     def __init__(self, size):
@@ -44,6 +46,7 @@ class ndarray:
         raise TypeError("Implicit conversion to a NumPy array is not allowed. Please use `.get()`.")
 
     def get(self):
+        synchronize()
         return self._values.copy()
 
     def set(self, arr):
@@ -51,7 +54,14 @@ class ndarray:
             raise TypeError(f"only a NumPy array of {self.dtype} can be set")
         if arr.shape != self.shape:
             raise ValueError(f"the shape is {self.shape}, and not {arr.shape}")
-        self._values[...] = arr
+        _copies.append((self._values, arr))
+
+
+def synchronize():
+    """A copy to the card reads its source as late as CUDA allows."""
+    while _copies:
+        target, source = _copies.pop(0)
+        target[...] = source
 
 
 def empty(shape, dtype=float):
@@ -69,5 +79,5 @@ def asarray(a):
     assert isinstance(a, np.ndarray)
     assert a.flags.c_contiguous, "CuPy keeps the order of a Fortran array"
     array = empty(a.shape, a.dtype)
-    array.set(a)
+    array._values[...] = a
     return array

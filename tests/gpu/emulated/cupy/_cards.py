@@ -13,7 +13,14 @@ _MESSAGES = {
     _INVALID_DEVICE: "cudaErrorInvalidDevice: invalid device ordinal",
 }
 
-sizes = [int(size) for size in os.environ["EMULATED_CARDS"].split(",") if size]
+
+def _numbers(text):
+    return [int(number) for number in text.split(",") if number]
+
+
+_installed = _numbers(os.environ["EMULATED_CARDS"])
+_visible = _numbers(os.environ.get("CUDA_VISIBLE_DEVICES", ",".join(map(str, range(len(_installed))))))
+sizes = [_installed[place] for place in _visible if place >= 0]
 taken = [0] * len(sizes)
 _thread, _accounts = threading.local(), threading.RLock()
 
@@ -40,6 +47,11 @@ def current():
     return getattr(_thread, "card", 0)
 
 
+def current_installed():
+    """Its number among all cards, whichever this process sees."""
+    return _visible[current()]
+
+
 def switch(device):
     if sizes[_existing(device)] == 0:  # since CUDA 12 it makes the card's context, which takes memory
         raise CUDARuntimeError(_OUT_OF_MEMORY)
@@ -58,7 +70,8 @@ def attribute(attrib, device):
 
 
 def properties(device):
-    return {"name": b"Emulated", "totalGlobalMem": sizes[_existing(device)]}
+    size, place = sizes[_existing(device)], _visible[device]
+    return {"name": b"Emulated", "totalGlobalMem": size, "pciBusID": place, "uuid": bytes([place + 1]) * 16}
 
 
 def memory():

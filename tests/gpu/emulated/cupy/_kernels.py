@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 
 from . import _cards
-from ._arrays import ndarray
+from ._arrays import ndarray, synchronize
 
 _KERNEL = re.compile(r'extern "C" __global__ void (\w+)\(([^)]*)\)')
 _PARAMETER = re.compile(r"(?:const )?([\w ]+?)(\*)?(?: __restrict__)? (\w+)")
@@ -85,6 +85,7 @@ class _Kernel:
         assert 1 <= blocks <= _MOST_BLOCKS
         assert 1 <= threads <= _MOST_THREADS
         assert len(args) == len(self._parameters), f"{self._name} takes {len(self._parameters)} arguments"
+        synchronize()
         self._function(_Launch(blocks, threads), *map(_passed, self._parameters, args))
         arrays = [each for each in args if isinstance(each, ndarray)]
         assert all(each._allocation.is_within_bounds() for each in arrays), f"{self._name} wrote outside an array"
@@ -105,7 +106,7 @@ def _passed(parameter, value):
 
 
 def _note_the_card():
-    if (card := _cards.current()) not in _noted:
+    if (card := _cards.current_installed()) not in _noted:
         _noted.add(card)
         with (Path(os.environ["EMULATED_FOLDER"]) / "used").open("a") as file:
             file.write(f"{os.getpid()} {card}\n")
