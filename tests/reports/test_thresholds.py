@@ -12,7 +12,6 @@ from scipy.special import erf
 
 import binperc as bp
 from binperc.cli.main import main
-from binperc.model.ensemble import Ensemble
 from binperc.reports import thresholds as catalogue
 from binperc.reports import workers
 
@@ -170,16 +169,50 @@ def test_a_scan_saves_the_table_of_the_call_even_with_noise_and_a_refused_point(
     assert "noise 0.05" in bp.plot_thresholds(saved).get_suptitle()
 
 
-def test_an_option_that_a_threshold_does_not_take_is_a_reason_and_never_dropped(monkeypatch):
-    by_size = {3: bp.capacity("symmetric:3")}
-    monkeypatch.setattr(Ensemble, "options", {"alphabet": (-1, 0, 1)})
-    monkeypatch.setattr(catalogue, "capacity", lambda *_, alphabet, **__: by_size[len(alphabet)])
-    table = bp.thresholds("sign", alpha=1, overlap=0.5)
-    taken = table["key"].isin(["capacity", "annealed_capacity"])
-    assert set(table["value"][taken]) == {by_size[3].value}
-    assert table["value"][~taken].isna().all()
-    assert set(table["reason"][~taken]) == {"it is not computed with alphabet"}
-    assert set(table["alphabet"]) == {(-1, 0, 1)}
+def test_with_an_alphabet_each_row_has_it_or_the_one_refusal():
+    weights = {"alphabet": [1, 0, -1], "norm": 0.5}
+    table = bp.thresholds("sign", alpha=1, overlap=0.5, **weights).set_index("key")
+    taken = table["value"].notna()
+    assert {key for key in table.index[taken] if "generalization" not in key} == {
+        *QUICK,
+        "annealed_capacity",
+        "weak_recovery_threshold",
+    }
+    assert table["value"]["capacity"] == bp.capacity("sign", **weights)
+    assert table["value"]["generalization_error"] == bp.generalization_error("sign", alpha=1, **weights)
+    assert table["reason"][~taken].str.contains("only for weights ±1").all()
+    assert (set(table["alphabet"]), set(table["norm"])) == ({(-1, 0, 1)}, {0.5})
+
+
+def test_a_prior_and_a_planting_are_the_teachers_alone_and_never_dropped():
+    for option in {"prior": [0.3, 0.7]}, {"planting": "conditioned"}:
+        table = bp.thresholds("symmetric:1", only=[*QUICK, "planted_overlap_gap"], **option).set_index("key")
+        assert table["value"]["capacity"] == bp.capacity("symmetric:1")
+        assert table["value"]["recovery_threshold"] == bp.recovery_threshold("symmetric:1", **option)
+        assert math.isnan(table["value"]["planted_overlap_gap"])
+
+
+def test_where_zero_solves_storage_the_planted_rows_stand(capsys):
+    found = printed_json(capsys, "thresholds symmetric:1 --alphabet -1,0,1 --only capacity,teacher_threshold")
+    capacity, teacher = found["thresholds"]
+    assert (found["alphabet"], capacity["value"]) == ([-1, 0, 1], None)
+    assert "--norm" in capacity["reason"]
+    assert (teacher["value"], teacher["norm"]) == pytest.approx((2.4530801522, 2 / 3))
+
+
+def test_a_diagram_of_an_alphabet_names_its_bound_and_calls_no_storage_easy():
+    weights = {"alphabet": [-1, 0, 1], "norm": 2 / 3}
+    table = bp.thresholds("symmetric", over=[0.8, 1], workers=0, **weights)
+    assert table["mean_square"].dropna().tolist() == pytest.approx([2 / 3] * 6)
+    table.to_csv("table.csv", index=False)
+    runs = made_up_runs({"symmetric:kappa=1": 3.5}, alphabet=(-1.0, 0.0, 1.0), norm=2 / 3)
+    for one in table, pd.read_csv("table.csv", float_precision="round_trip"):
+        figure = bp.plot_thresholds(one, runs=runs)
+        assert "alphabet {-1, 0, 1}" in figure.get_suptitle()
+        assert not any("easy" in text for text in regions(figure.axes[0]))
+        assert "upper bound" in figure.axes[0].lines[0].get_label()
+    with pytest.raises(bp.InputError, match="options differ"):
+        bp.plot_thresholds(table, runs=made_up_runs({"symmetric:kappa=1": 1.5}))
 
 
 def test_the_other_rows_are_printed_before_the_limit_is_computed(monkeypatch, capsys):

@@ -36,6 +36,7 @@ _TITLES = {
     "positive": "Storage, all labels +1",
     "planted": "Planted, labels from a teacher",
 }
+_CONDITIONED = "Planted, patterns conditioned on a teacher"
 _OTHER_DASHES: tuple[Any, ...] = (":", "-.", (0, (6, 2)), (0, (6, 1.5, 1, 1.5, 1, 1.5)), (0, (1, 4)))
 _REACH_COLOURS = (BLUE, "#CC79A7", "#E69F00", "#56B4E9")  # those that no threshold has
 
@@ -59,7 +60,8 @@ def phase_figure(table: pd.DataFrame, title: str, reach: pd.DataFrame | None, ax
         # A value that the family refused has no labels, and must still break the lines.
         values = rows.pivot(index="parameter", columns="key", values="value").reindex(np.unique(table["parameter"]))
         measured = None if reach is None else reach[reach["labels"] == kind]
-        axes.set_title(_TITLES[kind], fontsize=11)
+        is_conditioned = "planting" in rows and rows["planting"].notna().any()
+        axes.set_title(_CONDITIONED if is_conditioned else _TITLES[kind], fontsize=11)
         _panel(axes, values, rows, measured, planted=kind == "planted")
         if kind == kinds[-1]:
             for absent in (other for other in _TITLES if other in has_values and other not in kinds):
@@ -109,7 +111,7 @@ def _panel(axes: Axes, values: pd.DataFrame, rows: pd.DataFrame, reach: pd.DataF
 def _threshold_in_words(rows: pd.DataFrame) -> str:
     """With its number of clones and its standing, where these are the same along the whole line."""
     known = rows.dropna(subset="value")
-    words = str(known["name"].iloc[0])
+    words = " or ".join(known["name"].unique())  # a capacity may be only an upper bound along a part of its line
     for column, form in ("clones", ", m = {:g}"), ("standing", " ({})"):
         if column in known and known[column].nunique(dropna=False) == known[column].nunique() == 1:
             words += form.format(known[column].iloc[0])

@@ -5,9 +5,12 @@ import functools
 import math
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from typing import Any
+
+from numpy.typing import ArrayLike
 
 from binperc.errors import BinpercError, InputError
-from binperc.model.activations import Activation
+from binperc.model.activations import Activation, Sign
 from binperc.model.ensemble import Ensemble
 from binperc.reports.critical_search import ROUGH, SPARING, THOROUGH, Search
 from binperc.reports.family import Family, FamilyLike, as_family
@@ -33,12 +36,16 @@ def critical_parameter(
     bounds: Sequence[float] | None = None,
     labels: str | None = None,
     clones: float | None = None,
+    alphabet: ArrayLike | None = None,
+    norm: float | None = None,
+    prior: ArrayLike | None = None,
+    planting: str | None = None,
     parameter: str | None = None,
     progress: Progress | None = None,
 ) -> Estimate:
     """The parameter at which a family's threshold equals `alpha`, such as the least κ that has solutions.
 
-    `family`, `parameter`, `labels` and `clones` are as in `thresholds`, and `threshold` is any key of its table.
+    `threshold` is any key of the table of `thresholds`, and the keywords that the two share mean the same.
     Without `bounds` the search widens over what the family accepts. Where there are several roots it finds one,
     says so in a note if it sees another, and `bounds` chooses.
     `progress` gets (thresholds computed, thresholds expected).
@@ -52,7 +59,9 @@ def critical_parameter(
     """
     members, key, alpha = as_family(family, parameter), checked_key(threshold), checks.positive("alpha", alpha)
     limits = None if bounds is None else _checked_bounds(bounds)
-    question = functools.partial(Question.checked, labels=labels, clones=clones)
+    weights: dict[str, Any] = {"alphabet": alphabet, "norm": norm, "prior": prior}
+    question = functools.partial(Question.checked, labels=labels, clones=clones, planting=planting, **weights)
+    question(Sign())  # a fault in these keywords is not the family's
     return _critical(members, question, key, alpha, limits, progress or no_progress)
 
 

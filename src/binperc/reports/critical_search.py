@@ -14,7 +14,7 @@ from binperc.model.activations import Activation
 from binperc.reports.family import Family
 from binperc.reports.question import Question
 from binperc.reports.thresholds import Kind
-from binperc.results.estimate import Estimate
+from binperc.results.estimate import Estimate, with_options
 from binperc.support.progress import Progress
 from binperc.theory.numerics.roots import find_root
 
@@ -102,14 +102,17 @@ class Search:
         if beyond := [other for other in self.found if self._excess(other) * slope * (other - place) < 0]:
             nearest = _nearest(beyond, place)
             notes.append(f"it passes {self.alpha:g} at another {name} too, before {nearest:.4g}: give bounds to choose")
+        question = self.question(there.activation)
+        threshold = with_options(self.kind.name, question.planted if self.kind.planted else question.storage)
         return Estimate(
-            quantity=f"critical {name} for α = {self.alpha:g}, by the {self.kind.name}",
+            quantity=f"critical {name} for α = {self.alpha:g}, by the {threshold}",
             activation=there.activation,
             labels=there.labels,
             value=place,
             error=error,
             standing=there.standing,
             reason=there.reason,
+            norm=there.norm,
             clones=there.clones,
             level=there.level,
             notes=(*notes, *there.notes),

@@ -2,6 +2,7 @@
 
 import math
 import warnings
+from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
@@ -11,7 +12,7 @@ from matplotlib.figure import Figure
 from binperc.errors import InputError
 from binperc.experiments.parameters import laid_along, spec_parameters, symbol, varying_parameters
 from binperc.experiments.statistics import half_success, is_noisy
-from binperc.experiments.task import COLLISION
+from binperc.experiments.task import COLLISION, ensemble_of_run
 from binperc.figures.panels import GivenAxes
 from binperc.figures.phases import phase_figure
 from binperc.figures.style import drawing, require_format, save_figure
@@ -60,7 +61,7 @@ def _checked(table: pd.DataFrame) -> pd.DataFrame:
         raise InputError(f"the table has no column {absent[0]!r}: give the one that thresholds returns")
     table = table[~table["key"].isin(AT_A_POINT)]
     options = _options(table)
-    if any(set_among(row) != options[row["labels"]] for row in table.dropna(subset="activation").to_dict("records")):
+    if any(_options_of(row) != options[row["labels"]] for row in table.dropna(subset="activation").to_dict("records")):
         raise InputError("the table mixes levels of noise, or other options of the problem: draw each on its own")
     if table["activation"].isna().all():
         raise InputError("the table has no thresholds to draw")
@@ -80,7 +81,12 @@ def _worth_drawing(table: pd.DataFrame) -> pd.DataFrame:
 
 def _options(table: pd.DataFrame) -> dict[str, dict[str, Any]]:
     """Those that the problem with each kind of labels sets."""
-    return {row["labels"]: set_among(row) for row in table.dropna(subset="activation").to_dict("records")}
+    return {row["labels"]: _options_of(row) for row in table.dropna(subset="activation").to_dict("records")}
+
+
+def _options_of(row: Mapping[Any, Any]) -> dict[str, Any]:
+    """The same whether or not its table went through a CSV file. Planted sign takes every option."""
+    return ensemble_of_run({"activation": "sign", "labels": "planted"} | set_among(row)).options
 
 
 def _title(table: pd.DataFrame) -> str:
@@ -91,7 +97,8 @@ def _title(table: pd.DataFrame) -> str:
     names = specs["activation"] if len(specs) <= _MOST_NAMED else specs["activation"].str.partition(":")[0].unique()
     lines = [f"Phase diagram of {'; '.join(names)}, as N → ∞"]
     for labels, options in _options(table).items():
-        if words := " and ".join(f"{symbol(name)} {value_in_words(value)}" for name, value in options.items()):
+        named = {name: value for name, value in options.items() if name != "planting"}  # its panel's title has that
+        if words := " and ".join(f"{symbol(name)} {value_in_words(value)}" for name, value in named.items()):
             lines.append(f"{'The teacher' if labels == 'planted' else 'Storage'} has {words}")
     return "\n".join(dict.fromkeys(lines))
 
@@ -115,7 +122,7 @@ def _placed(halves: pd.DataFrame, table: pd.DataFrame) -> pd.DataFrame:
 def _comparable(halves: pd.DataFrame, table: pd.DataFrame) -> pd.DataFrame:
     """These thresholds say nothing of collisions, of meeting every noisy label, or of other options than theirs."""
     options = _options(table)
-    differs = [set_among(row) != options.get(row["labels"], set_among(row)) for row in halves.to_dict("records")]
+    differs = [_options_of(row) != options.get(row["labels"], _options_of(row)) for row in halves.to_dict("records")]
     is_other = pd.Series(differs, halves.index) | is_noisy(halves) | (halves.get("objective") == COLLISION)
     words = "a phase diagram can't show collisions, runs with noise, or runs whose options differ from its thresholds'"
     if is_other.all():

@@ -6,7 +6,8 @@ from collections.abc import Callable
 from typing import Any, NamedTuple, TypeVar
 
 from binperc.errors import UnsupportedError
-from binperc.model.activations import Activation, Sign
+from binperc.model import spec
+from binperc.model.activations import Activation, Sign, storage_labels
 from binperc.model.collisions import checked_overlap
 from binperc.model.ensemble import Ensemble
 from binperc.support import checks
@@ -15,7 +16,7 @@ from binperc.theory.overlap_gap.clones import checked_clones
 
 _Answer = TypeVar("_Answer")
 
-_OF_A_TEACHER = ("noise", "field_noise")  # the options that the storage problem doesn't have
+_OF_A_TEACHER = ("noise", "field_noise", "prior", "planting")  # the options that the storage problem doesn't have
 
 
 class Question(NamedTuple):
@@ -41,15 +42,17 @@ class Question(NamedTuple):
     ) -> "Question":
         """`labels` are those of storage, and `options` those of an `Ensemble`."""
         shared = {name: value for name, value in options.items() if name not in _OF_A_TEACHER}
-        storage = Ensemble.checked(activation, labels=labels, **shared)
-        # An activation that has no teacher is refused by each planted threshold, so that the other rows stand.
+        activation = spec.activation(activation)
+        # Sign has both problems. Where an activation has no teacher, or w = 0 stores every row, each threshold of
+        # that problem refuses by itself, so that the other rows stand.
+        storage = Ensemble.checked(Sign(), labels=storage_labels(activation, labels), **shared)
         planted = Ensemble.checked(Sign(), planted=True, **options)
         return cls(
-            storage,
-            dataclasses.replace(planted, activation=storage.activation),
+            dataclasses.replace(storage, activation=activation),
+            dataclasses.replace(planted, activation=activation),
             None if clones is None else checked_clones(clones),
             None if alpha is None else checks.real("alpha", alpha, low=0),
-            None if overlap is None else checked_overlap(storage.activation, overlap),
+            None if overlap is None else checked_overlap(activation, overlap),
         )
 
     @classmethod
@@ -82,5 +85,7 @@ def ask(theory: Callable[..., _Answer], ensemble: Ensemble, **arguments: Any) ->
 def require_options(theory: Callable[..., object], ensemble: Ensemble) -> None:
     """An option for which the theory has no keyword is refused, and never dropped."""
     keywords = inspect.signature(theory).parameters
+    if "norm" not in keywords:
+        ensemble.weights.require_binary("this theory")
     if untaken := [name.replace("_", " ") for name in ensemble.options if name not in keywords]:
         raise UnsupportedError(f"it is not computed with {' or '.join(untaken)}")

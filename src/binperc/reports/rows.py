@@ -13,6 +13,7 @@ from binperc.results.estimate import ANY_LABELS, Estimate
 from binperc.support.progress import Progress, no_progress
 
 _COLUMNS = ("key", "value", "error", "standing", "name", "activation", "labels", "clones", "reason", "notes")
+_UPPER_BOUND = " (upper bound)"  # ends the name of a capacity at which replica symmetry is unstable
 
 
 class Row(NamedTuple):
@@ -23,7 +24,8 @@ class Row(NamedTuple):
 
     @property
     def name(self) -> str:
-        return kind_of(self.key).name
+        is_a_bound = self.key == "capacity" and self.estimate is not None and self.estimate.stable is False
+        return kind_of(self.key).name + (_UPPER_BOUND if is_a_bound else "")
 
     @property
     def value(self) -> float:
@@ -66,6 +68,8 @@ def long_table(rows: Sequence[Row]) -> pd.DataFrame:
     columns = dict.fromkeys([*_COLUMNS, *(name for row in rows for name in row.problem)])
     table = pd.DataFrame([row.record() for row in rows], columns=list(columns))
     notes = ["; ".join(row.estimate.notes) if row.estimate is not None else "" for row in rows]
+    if "alphabet" in columns:  # the column `norm` is the option, as in a table of runs
+        table["mean_square"] = pd.Series([getattr(row.estimate, "norm", None) for row in rows], dtype=float)
     return table.astype({"clones": float}).assign(notes=notes)
 
 

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from binperc.errors import InputError
 from binperc.model.activations import Activation
@@ -40,6 +41,10 @@ def thresholds(
     level: int | None = None,
     noise: float = 0.0,
     field_noise: float = 0.0,
+    alphabet: ArrayLike | None = None,
+    norm: float | None = None,
+    prior: ArrayLike | None = None,
+    planting: str | None = None,
     alpha: float | None = None,
     overlap: float | None = None,
     parameter: str | None = None,
@@ -59,6 +64,9 @@ def thresholds(
         clones: m for the overlap gaps. By default the best integer.
         level: adds the lifted gaps up to this level. By default 5 in one activation's whole table, and else none.
         noise, field_noise: in a teacher's labels. A planted row that has no theory with them is NaN.
+        alphabet, norm: of the weights, as for `capacity`. The column `mean_square` then has each row's own norm,
+            and a row whose theory is only for ±1 is NaN.
+        prior, planting: of the teacher, as for `teacher_threshold`.
         alpha: adds the rows of `minimum_errors` and `generalization_error` at this α, for one activation.
         overlap: adds `collision_threshold`, `collision_gap` and `collision_barrier`, for one activation.
         parameter: the one that varies, where a spec has several: "gamma", or "edge2" for the second of `Steps`.
@@ -77,6 +85,7 @@ def thresholds(
     report = progress or no_progress
     asked: dict[str, Any] = {"labels": labels, "clones": clones, "alpha": alpha, "overlap": overlap}
     asked |= {"noise": noise, "field_noise": field_noise}
+    asked |= {"alphabet": alphabet, "norm": norm, "prior": prior, "planting": planting}
     if over is not None:
         family = as_family(activation, parameter)
         keys = chosen_keys(only, level, MAIN)
@@ -102,7 +111,7 @@ def family_points(family: Family, over: Iterable[float], keys: Sequence[str], **
 def answered(points: Sequence[Point], keys: Sequence[str], workers: int | None, progress: Progress) -> list[Point]:
     questions = list(dict.fromkeys(point.question for point in points if point.question is not None))
     if workers is None:
-        workers = cores() if _is_worth_sharing(len(questions), keys) else 0
+        workers = cores() if _is_worth_sharing(questions, keys) else 0
     answers: dict[Question, list[Row]] = {}
     with computing(questions, keys, checks.integer("workers", workers, high=_MOST_WORKERS)) as coming:
         progress(0, len(questions))
@@ -130,8 +139,9 @@ def _unanswered(family: Family, value: float, keys: Sequence[str], ask: Callable
     return Point(value, ask(activation), [])
 
 
-def _is_worth_sharing(points: int, keys: Sequence[str]) -> bool:
-    takes_seconds = any(is_slow(key) or key in GAPS for key in keys)
+def _is_worth_sharing(questions: Sequence[Question], keys: Sequence[str]) -> bool:
+    points, has_alphabet = len(questions), any(question.storage.alphabet for question in questions)
+    takes_seconds = "capacity" in keys if has_alphabet else any(is_slow(key) or key in GAPS for key in keys)
     return min(points, cores()) > 1 and (takes_seconds or points * len(keys) > _ROWS_WORTH_A_WORKER)
 
 

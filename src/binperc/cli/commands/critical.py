@@ -3,7 +3,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from binperc.cli.commands.thresholds import Clones
-from binperc.cli.options import Json, Labels, numbers
+from binperc.cli.options import Alphabet, Json, Labels, Norm, Planting, Prior, listed, numbers
 from binperc.cli.output import print_json, progress_bars
 
 
@@ -15,6 +15,10 @@ def critical(
     parameter: Annotated[str | None, Option(help="The one that varies, if there are several: gamma, edge2.")] = None,
     labels: Labels = None,
     clones: Clones = None,
+    alphabet: Alphabet = None,
+    norm: Norm = None,
+    prior: Prior = None,
+    planting: Planting = None,
     json: Json = False,
 ) -> None:
     """The parameter at which a threshold equals a given α.
@@ -22,6 +26,7 @@ def critical(
     \b
     Examples:
       binperc critical symmetric --alpha 0.5
+      binperc critical symmetric --alpha 2 --alphabet -1,0,1 --norm 0.5
       binperc critical sign --alpha 0.5 --threshold algorithmic_limit --json
       binperc critical steps:-0.3,0.9,1.1 --parameter edge3 --alpha 0.97 --bounds 1,2
     """
@@ -38,6 +43,10 @@ def critical(
             bounds=None if bounds is None else numbers("bounds", bounds.replace(":", ",")),
             labels=labels,
             clones=clones,
+            alphabet=listed("--alphabet", alphabet),
+            norm=norm,
+            prior=listed("--prior", prior),
+            planting=planting,
             parameter=parameter,
             progress=bar("thresholds"),
         )

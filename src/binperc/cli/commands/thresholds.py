@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
-from binperc.cli.options import Json, Labels, Spec, numbers
+from binperc.cli.options import Alphabet, Json, Labels, Norm, Planting, Prior, Spec, listed, numbers
 from binperc.cli.output import (
     conditions_in_words,
     print_frame,
@@ -34,6 +34,10 @@ def thresholds(
     ] = None,
     noise: Annotated[float, Option(help="The probability that a teacher's label is flipped.")] = 0.0,
     field_noise: Annotated[float, Option(help="The deviation of a Gaussian added to the teacher's fields.")] = 0.0,
+    alphabet: Alphabet = None,
+    norm: Norm = None,
+    prior: Prior = None,
+    planting: Planting = None,
     alpha: Annotated[
         float | None, Option(help="Add minimum_errors and the generalization errors at this alpha.")
     ] = None,
@@ -51,6 +55,8 @@ def thresholds(
     Examples:
       binperc thresholds square-wave:1.5
       binperc thresholds sign --only capacity,algorithmic_limit
+      binperc thresholds sign --alphabet -1,0,1
+      binperc thresholds symmetric:1 --planting conditioned --only teacher_threshold,recovery_threshold
       binperc thresholds sign --level 10 --json
       binperc thresholds sign --noise 0.05 --alpha 2 --only recovery_threshold,generalization_error
       binperc thresholds square-wave:1 --overlap 0.8 --only collision_threshold,collision_barrier
@@ -63,7 +69,8 @@ def thresholds(
 
     chosen = ",".join(only) if only else None
     asked: dict[str, Any] = {"labels": labels, "clones": clones, "noise": noise, "field_noise": field_noise}
-    asked |= {"alpha": alpha, "overlap": overlap}
+    asked |= {"alphabet": listed("--alphabet", alphabet), "norm": norm, "prior": listed("--prior", prior)}
+    asked |= {"planting": planting, "alpha": alpha, "overlap": overlap}
     if scan is not None:
         _scan(spec, scan, chosen_keys(chosen, level, MAIN), asked, workers, out or Path("scan"), json)
         return

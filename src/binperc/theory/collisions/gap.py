@@ -11,11 +11,13 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.special import expit
 
 from binperc.errors import ConvergenceError, OutOfRangeError
 from binperc.model.activations import Activation, allowed_set
 from binperc.model.allowed import AllowedSet
+from binperc.model.alphabet import checked_alphabet
 from binperc.results.estimate import ANY_LABELS, Estimate, Standing
 from binperc.support import checks
 from binperc.support.arrays import Floats
@@ -123,7 +125,9 @@ class Tuples(NamedTuple):
         return Gap(self, value, error, best.place, split.place)
 
 
-def collision_gap(activation: Activation | str, *, overlap: float, clones: int = 4) -> Estimate:
+def collision_gap(
+    activation: Activation | str, *, overlap: float, clones: int = 4, alphabet: ArrayLike | None = None
+) -> Estimate:
     """The least α at which `clones` collisions, each at exactly this `overlap`, can't lie at some mutual overlap.
 
     Above it, stable algorithms are expected to find no pair at that very overlap. What bars them from every pair that
@@ -134,6 +138,7 @@ def collision_gap(activation: Activation | str, *, overlap: float, clones: int =
     >>> round(bp.collision_gap("square-wave:1", overlap=0.5, clones=3).value, 2)
     1.12
     """
+    checked_alphabet(alphabet).require_binary("the theory of collisions")
     constraints, overlap = gap_problem(activation, overlap)
     m = checks.integer("clones", clones, low=2, high=MOST_CLONES)
     gap = Tuples(allowed_set(constraints.activation, 1), m, (1 - overlap) / 2).gap()

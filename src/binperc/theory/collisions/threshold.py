@@ -7,12 +7,14 @@ import functools
 import math
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.special import expit
 
 from binperc.errors import ConvergenceError
 from binperc.model import spec
 from binperc.model.activations import Activation, allowed_set
 from binperc.model.allowed import AllowedSet
+from binperc.model.alphabet import checked_alphabet
 from binperc.model.collisions import checked_overlap
 from binperc.model.kernel import kernel
 from binperc.results.estimate import ANY_LABELS, Estimate, Standing
@@ -34,7 +36,7 @@ _EDGE_ROUNDING = 1e-15  # it counts beside a narrow interval, or the sliver in w
 _LIKE_ZERO = 1e-6  # a hump's place is known no better
 
 
-def collision_threshold(activation: Activation | str, *, overlap: float) -> Estimate:
+def collision_threshold(activation: Activation | str, *, overlap: float, alphabet: ArrayLike | None = None) -> Estimate:
     """The α above which no two weights with at most this `overlap` give all patterns the same labels.
 
     At the overlap q, with d = (1 − q)/2, a first moment gives [log 2 + H(d)] / −log P(two such weights agree on a
@@ -47,6 +49,7 @@ def collision_threshold(activation: Activation | str, *, overlap: float) -> Esti
     >>> bp.collision_threshold("steps:-1,1,2.5", overlap=0).overlap
     -1.0
     """
+    checked_alphabet(alphabet).require_binary("the theory of collisions")
     constraints, overlap = collision_problem(activation, overlap)
     positive, most = allowed_set(constraints.activation, 1), math.atanh(overlap)
     least = 0.0 if has_parity(positive) else -math.inf

@@ -3,9 +3,11 @@
 import math
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from binperc.errors import ConvergenceError, OutOfRangeError
 from binperc.model.activations import Activation
+from binperc.model.alphabet import checked_alphabet
 from binperc.results.estimate import Estimate, Standing, estimated
 from binperc.support.progress import Progress, no_progress
 from binperc.theory.lifting import starts
@@ -29,7 +31,11 @@ _remembered: dict[Constraints, Estimate] = {}  # a table, its picture and a stud
 
 
 def algorithmic_limit(
-    activation: Activation | str, *, labels: str | None = None, progress: Progress | None = None
+    activation: Activation | str,
+    *,
+    labels: str | None = None,
+    progress: Progress | None = None,
+    alphabet: ArrayLike | None = None,
 ) -> Estimate:
     """The α up to which stable algorithms are conjectured to find solutions: `lifted_gap` as the level tends to ∞.
 
@@ -40,6 +46,7 @@ def algorithmic_limit(
     >>> round(bp.algorithmic_limit("sign").value, 4)
     0.7624
     """
+    checked_alphabet(alphabet).require_binary("the algorithmic limit")
     constraints = Constraints.checked(activation, labels=labels)
     _require_in_range(constraints)
     if constraints not in _remembered:

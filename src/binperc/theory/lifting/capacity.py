@@ -5,8 +5,11 @@ import functools
 import math
 from typing import Any
 
+from numpy.typing import ArrayLike
+
 from binperc.errors import ConvergenceError, OutOfRangeError
 from binperc.model.activations import Activation
+from binperc.model.alphabet import checked_alphabet
 from binperc.results.estimate import Estimate, Standing, estimated
 from binperc.support import checks
 from binperc.theory.lifting import spherical
@@ -32,6 +35,7 @@ def lifted_capacity(
     partial: bool = False,
     weights: str = "binary",
     labels: str | None = None,
+    alphabet: ArrayLike | None = None,
 ) -> Estimate:
     """The α at which the dual ψ of a lifting level turns positive. Each level is at most the one before.
 
@@ -43,6 +47,7 @@ def lifted_capacity(
     >>> [round(bp.lifted_capacity("sign", level=level).value, 4) for level in (1, 2)]
     [1.2732, 0.8331]
     """
+    checked_alphabet(alphabet).require_binary("lifting")
     constraints = Constraints.checked(activation, labels=labels)
     weights = checks.choice("weights", weights, _HIGHEST)
     level, partial = checked_level(level, partial, _HIGHEST[weights], f"that is the limit for {weights} weights")

@@ -11,10 +11,12 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.special import log_ndtr
 
 from binperc.errors import ConvergenceError, OutOfRangeError
 from binperc.model.activations import Activation
+from binperc.model.alphabet import checked_alphabet
 from binperc.results.estimate import Estimate, Standing, estimated
 from binperc.support import checks
 from binperc.theory.lifting.half_line import averaged, field_grid, margin_of
@@ -43,7 +45,14 @@ class _Dual(NamedTuple):
     residual: float = 0.0
 
 
-def ground_state(activation: Activation | str, *, alpha: float, level: int = 2, partial: bool = False) -> Estimate:
+def ground_state(
+    activation: Activation | str,
+    *,
+    alpha: float,
+    level: int = 2,
+    partial: bool = False,
+    alphabet: ArrayLike | None = None,
+) -> Estimate:
     """ξ = min over weights of ‖max(κ − h, 0)‖₂/√N, at lifting level 1 or 2. It is 0 below that level's capacity.
 
     `partial` is level 2 with p₂ = q₂ = 0. On the result, `overlaps` is (p₂,), `conjugates` (q₂,), `exponents`
@@ -53,6 +62,7 @@ def ground_state(activation: Activation | str, *, alpha: float, level: int = 2, 
     >>> round(bp.ground_state("sign", alpha=2).value, 4)
     0.2608
     """
+    checked_alphabet(alphabet).require_binary("lifting")
     constraints = Constraints.checked(activation)
     kappa = margin_of(constraints, "ground_state")
     alpha = checks.real("alpha", alpha, low=0)

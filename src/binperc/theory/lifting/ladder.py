@@ -5,8 +5,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from numpy.typing import ArrayLike
+
 from binperc.errors import ConvergenceError, OutOfRangeError
 from binperc.model.activations import Activation
+from binperc.model.alphabet import checked_alphabet
 from binperc.results.estimate import Estimate, Standing, estimated, for_labels, six_decimals
 from binperc.support import checks
 from binperc.support.progress import Progress, no_progress
@@ -41,7 +44,9 @@ class Ladder:
         return "\n".join(lines)
 
 
-def lifted_gap(activation: Activation | str, *, level: int = 3, labels: str | None = None) -> Estimate:
+def lifted_gap(
+    activation: Activation | str, *, level: int = 3, labels: str | None = None, alphabet: ArrayLike | None = None
+) -> Estimate:
     """The least α at which the entropy of a level vanishes, with exponents 1 < m₃ < m₄ < … (Stojnic 2023).
 
     It is no capacity: solutions exist above it. Level 3 is the RS `overlap_gap` minimised over real m. On the
@@ -51,6 +56,7 @@ def lifted_gap(activation: Activation | str, *, level: int = 3, labels: str | No
     >>> round(bp.lifted_gap("sign", level=4).value, 6)
     0.771903
     """
+    checked_alphabet(alphabet).require_binary("lifting")
     return lifting_ladder(activation, level=level, labels=labels).levels[-1]
 
 
@@ -60,6 +66,7 @@ def lifting_ladder(
     level: int = 5,
     labels: str | None = None,
     progress: Progress | None = None,
+    alphabet: ArrayLike | None = None,
 ) -> Ladder:
     """`lifted_gap` at every level from 3 to `level`, for the cost of the last. `progress` gets (done, all).
 
@@ -67,6 +74,7 @@ def lifting_ladder(
     >>> [round(one.value, 4) for one in bp.lifting_ladder("sign", level=5).levels]
     [0.7842, 0.7719, 0.7673]
     """
+    checked_alphabet(alphabet).require_binary("lifting")
     constraints = Constraints.checked(activation, labels=labels)
     level = checked_top_level(level)
     levels = []

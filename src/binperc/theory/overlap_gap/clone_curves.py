@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from binperc.errors import ConvergenceError, OutOfRangeError
 from binperc.model.activations import Activation
-from binperc.model.alphabet import binary_entropy
+from binperc.model.alphabet import binary_entropy, checked_alphabet
 from binperc.results.curve import Curve, Sample, sampled
 from binperc.results.estimate import Standing
 from binperc.support import checks
@@ -47,6 +47,7 @@ def clone_entropy(
     planted: bool = False,
     correlation: float = 1.0,
     labels: str | None = None,
+    alphabet: ArrayLike | None = None,
 ) -> Curve:
     """log(number of m-tuples of solutions at each mutual overlap)/mN (Benedetti et al. 2025, eq. 13 and 142).
 
@@ -57,6 +58,7 @@ def clone_entropy(
     >>> bp.clone_entropy("sign", overlap=[0.9, 0.98], alpha=0.8, clones=4).values.round(4).tolist()
     [0.0003, -0.0061]
     """
+    checked_alphabet(alphabet).require_binary("the overlap gap")
     problem, m = clone_problem(activation, method, planted, labels, correlation), checked_clones(clones)
     alpha = checked_alpha(alpha)
     path = Clones(problem, m, alpha)
@@ -89,6 +91,7 @@ def forbidden_overlaps(
     planted: bool = False,
     correlation: float = 1.0,
     labels: str | None = None,
+    alphabet: ArrayLike | None = None,
 ) -> tuple[tuple[float, float], ...]:
     """The intervals (low, high) of overlaps at which `clone_entropy` is negative: none below the overlap gap.
 
@@ -99,6 +102,7 @@ def forbidden_overlaps(
     >>> round(bp.forbidden_overlaps("sign", alpha=0.8, clones=4)[0][0], 3)
     0.903
     """
+    checked_alphabet(alphabet).require_binary("the overlap gap")
     problem, m = clone_problem(activation, method, planted, labels, correlation), checked_clones(clones)
     alpha = checked_alpha(alpha)
     if _like_one_solution(problem, alpha, 1.0).fine <= 0:
@@ -127,7 +131,7 @@ def forbidden_overlaps(
     return tuple(zip(ends[::2], [*ends[1::2], 1.0], strict=False))
 
 
-def clique_entropy(*, overlap: ArrayLike, clones: float = math.inf) -> Curve:
+def clique_entropy(*, overlap: ArrayLike, clones: float = math.inf, alphabet: ArrayLike | None = None) -> Curve:
     """log(number of m-tuples of corners of the cube at each mutual overlap)/mN (Benedetti et al. 2025, eq. 124).
 
     For infinite m it is the binary entropy of (1 + √q)/2, which solves eq. 125.
@@ -136,6 +140,7 @@ def clique_entropy(*, overlap: ArrayLike, clones: float = math.inf) -> Curve:
     >>> bp.clique_entropy(overlap=[0, 0.5, 1], clones=3).values.round(4).tolist()
     [0.6931, 0.5889, 0.231]
     """
+    checked_alphabet(alphabet).require_binary("the overlap gap")
     m = math.inf if clones == math.inf else checked_clones(clones)
 
     def weights(coupling: float, rule: Rule = STANDARD) -> Entropic:

@@ -5,8 +5,11 @@ import functools
 import math
 from contextlib import suppress
 
+from numpy.typing import ArrayLike
+
 from binperc.errors import ConvergenceError, InputError, OutOfRangeError
 from binperc.model.activations import Activation
+from binperc.model.alphabet import checked_alphabet
 from binperc.model.kernel import log_probability
 from binperc.results.estimate import Estimate, estimated, six_decimals
 from binperc.theory.numerics.error import refinement_error
@@ -41,6 +44,7 @@ def overlap_gap(
     planted: bool = False,
     correlation: float = 1.0,
     labels: str | None = None,
+    alphabet: ArrayLike | None = None,
 ) -> Estimate:
     """The least α at which m clones have zero entropy at some overlap (Benedetti et al. 2025, eq. 11 and 146).
 
@@ -58,6 +62,7 @@ def overlap_gap(
     >>> round(bp.overlap_gap("square-wave:1.5", clones=4).value, 5)
     0.89995
     """
+    checked_alphabet(alphabet).require_binary("the overlap gap")
     problem = clone_problem(activation, method, planted, labels, correlation)
     if clones is not None:
         return _estimate(problem, lowest_minimum(problem, checked_clones(clones)))

@@ -4,11 +4,13 @@ import functools
 import math
 from typing import NamedTuple
 
+from numpy.typing import ArrayLike
 from scipy.special import lambertw
 
 from binperc.errors import ConvergenceError, OutOfRangeError, UnsupportedError
 from binperc.model import spec
 from binperc.model.activations import Activation, SquareWave
+from binperc.model.alphabet import checked_alphabet
 from binperc.results.estimate import Estimate, Standing
 from binperc.support import checks
 from binperc.theory.numerics.minima import integer_minimum
@@ -21,7 +23,9 @@ class _Expansion(NamedTuple):
     residual: float
 
 
-def small_delta_gap(activation: Activation | str, *, clones: int | None = None) -> Estimate:
+def small_delta_gap(
+    activation: Activation | str, *, clones: int | None = None, alphabet: ArrayLike | None = None
+) -> Estimate:
     """−G_S/G_E from eq. 131, 132 and 135, with the coefficients of eq. 133 and 136 corrected.
 
     It approximates `overlap_gap(method="annealed")`. By default `clones` is the number that gives the least.
@@ -30,6 +34,7 @@ def small_delta_gap(activation: Activation | str, *, clones: int | None = None) 
     >>> round(bp.small_delta_gap("square-wave:0.05", clones=3).value, 4)
     0.3391
     """
+    checked_alphabet(alphabet).require_binary("the overlap gap")
     wave = spec.activation(activation)
     if not isinstance(wave, SquareWave):
         raise UnsupportedError(f"the small-delta expansion is for the square wave, not for {wave}")

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from binperc.errors import InputError
-from binperc.model.instance import Instance, require_instance
+from binperc.model.instance import Instance, alphabet_of, require_instance
 from binperc.support.threads import row_blocks
 from binperc.theory.planted.hermite import hermite_coefficients
 
@@ -29,6 +29,7 @@ def teacher_bias(instance: Instance) -> "pd.DataFrame":
     import pandas as pd
 
     instance = require_instance(instance)
+    alphabet_of(instance).require_binary("the teacher's bias")
     if instance.teacher is None or instance.p < 2:
         raise InputError("the biases need a teacher and two rows or more: draw the instance with planted=True")
     if instance.offsets is not None:

@@ -16,7 +16,7 @@ from numpy.typing import ArrayLike
 
 from binperc.errors import ConvergenceError, InputError, OutOfRangeError
 from binperc.model.activations import Activation
-from binperc.model.alphabet import BINARY
+from binperc.model.alphabet import BINARY, checked_alphabet
 from binperc.model.kernel import kernel, log_probability
 from binperc.results.curve import Curve
 from binperc.results.estimate import Estimate, Standing, estimated
@@ -38,11 +38,30 @@ _RAREST = 1e-9  # the probability of a field that deep
 
 
 @overload
-def franz_parisi(activation: Activation | str, *, alpha: float, distance: float, margin: float = 0.0) -> Estimate: ...
-@overload
-def franz_parisi(activation: Activation | str, *, alpha: float, distance: ArrayLike, margin: float = 0.0) -> Any: ...
 def franz_parisi(
-    activation: Activation | str, *, alpha: float, distance: ArrayLike, margin: float = 0.0
+    activation: Activation | str,
+    *,
+    alpha: float,
+    distance: float,
+    margin: float = 0.0,
+    alphabet: ArrayLike | None = None,
+) -> Estimate: ...
+@overload
+def franz_parisi(
+    activation: Activation | str,
+    *,
+    alpha: float,
+    distance: ArrayLike,
+    margin: float = 0.0,
+    alphabet: ArrayLike | None = None,
+) -> Any: ...
+def franz_parisi(
+    activation: Activation | str,
+    *,
+    alpha: float,
+    distance: ArrayLike,
+    margin: float = 0.0,
+    alphabet: ArrayLike | None = None,
 ) -> Estimate | Curve:
     """log(number of solutions that differ from a teacher in a share `distance` of the weights)/N.
 
@@ -54,6 +73,7 @@ def franz_parisi(
     >>> bp.franz_parisi("sign", alpha=0.7, distance=[0.002, 0.03]).values.round(4).tolist()
     [-0.0104, 0.0395]
     """
+    checked_alphabet(alphabet).require_binary("the Franz–Parisi entropy")
     constraints = Constraints.checked(activation, planted=True)
     alpha, margin = checked_alpha(alpha), checks.real("margin", margin, low=0)
     if (checks.points("distance", distance, low=0, high=0.5) < _CLOSEST).any():

@@ -44,7 +44,7 @@ def expansion(constraints: Constraints) -> Hermite:
         log, slope, curvature = (float(x[0]) for x in constraints.channel.kernel(allowed, np.zeros(1), sigma))
         h0[label] = math.exp(log)
         h1[label], h2[label] = (
-            h0[label] * term if abs(h0[label] * term) > 2 * derivative_rounding(allowed) else 0.0
+            h0[label] * term if abs(h0[label] * term) > 2 * derivative_rounding(allowed, sigma) else 0.0
             for term in (sigma * slope, sigma**2 * (curvature + slope**2))
         )
     return Hermite(
@@ -66,4 +66,4 @@ def slope_noise(constraints: Constraints) -> float:
     """The rounding error of √(V·E[g²]) on the first iteration."""
     terms, sigma = expansion(constraints), math.sqrt(prior_variance(constraints.weights))
     amplification = max(weight / terms.h0[y] for y, weight in label_weights(constraints.ensemble).items())
-    return derivative_rounding(constraints.sets[0][1]) * math.sqrt(amplification)
+    return derivative_rounding(constraints.sets[0][1], sigma) * math.sqrt(amplification)

@@ -4,7 +4,6 @@ import dataclasses
 import math
 from typing import Any, NamedTuple, Self
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from binperc.errors import OutOfRangeError
@@ -13,7 +12,7 @@ from binperc.model.allowed import AllowedSet
 from binperc.model.alphabet import BINARY, Alphabet
 from binperc.model.channel import Channel
 from binperc.model.ensemble import Ensemble
-from binperc.model.kernel import kernel
+from binperc.model.kernel import log_probability
 from binperc.theory.replica.scales import norm_can_vary, occurring
 
 _RAREST = 1e-9  # the probability of a set, or of its complement
@@ -59,7 +58,7 @@ class Constraints(NamedTuple):
         return constraints
 
     def require_in_range(self) -> None:
-        rarest = min(_log_probability(allowed, self.norm) for _, allowed in self.sets)
+        rarest = min(log_probability(allowed, math.sqrt(self.norm)) for _, allowed in self.sets)
         if not math.log(_RAREST) <= rarest <= -_RAREST:
             where, advice = "", "move the edges towards 0"
             if self.weights != BINARY:
@@ -114,7 +113,7 @@ class Constraints(NamedTuple):
     @property
     def log_probability(self) -> float:
         """The mean over rows of log P(random weights satisfy the row), whatever the channel."""
-        logs = [(weight, _log_probability(allowed, self.norm)) for weight, allowed in self.sets]
+        logs = [(weight, log_probability(allowed, math.sqrt(self.norm))) for weight, allowed in self.sets]
         return sum(weight * log * (math.exp(log) if self.planted else 1) for weight, log in logs)
 
     @property
@@ -136,7 +135,7 @@ def label_weights(ensemble: Ensemble) -> dict[int, float]:
     labels = ensemble.drawn_labels
     if not ensemble.planting:
         return dict.fromkeys(labels, 1.0 if ensemble.planted else 1 / len(labels))
-    logs = {label: _log_probability(allowed_set(ensemble.activation, label), 1.0) for label in labels}
+    logs = {label: log_probability(allowed_set(ensemble.activation, label)) for label in labels}
     return {label: math.exp(-max(log, 2 * math.log(_RAREST))) / len(labels) for label, log in logs.items()}
 
 
@@ -147,7 +146,3 @@ def _sets_of(ensemble: Ensemble) -> _Sets:
     if len(sets) == 2 and sets[1][1] == sets[0][1].mirrored():
         return ((2 * sets[0][0], sets[0][1]),)
     return tuple(sets)
-
-
-def _log_probability(allowed: AllowedSet, norm: float) -> float:
-    return float(kernel(allowed, np.zeros(1), math.sqrt(norm)).log[0])

@@ -6,7 +6,7 @@ import math
 from numpy.typing import ArrayLike
 
 from binperc.model.activations import Activation
-from binperc.model.alphabet import BINARY
+from binperc.model.alphabet import BINARY, checked_alphabet
 from binperc.results.curve import Curve, Sample, sampled
 from binperc.results.estimate import Standing
 from binperc.support import checks
@@ -81,7 +81,9 @@ def entropy_at(constraints: Constraints, method: str, alpha: float) -> Sample:
     return Sample(best.entropy(alpha), fine.entropy(alpha), fine.overlap, best.residual + shortfall)
 
 
-def second_moment(activation: Activation | str, *, alpha: ArrayLike, labels: str | None = None) -> Curve:
+def second_moment(
+    activation: Activation | str, *, alpha: ArrayLike, labels: str | None = None, alphabet: ArrayLike | None = None
+) -> Curve:
     """log E[(number of solutions)²]/2N in storage, at each α (Benedetti et al. 2025, appendix D, corrected).
 
     The second-moment method works where it equals the annealed `entropy`. The curve's `overlaps` are the q of
@@ -91,6 +93,7 @@ def second_moment(activation: Activation | str, *, alpha: ArrayLike, labels: str
     >>> bp.second_moment("symmetric:1", alpha=[1]).values.round(4).tolist()
     [0.3114]
     """
+    checked_alphabet(alphabet).require_binary("the second moment")
     constraints = Constraints.checked(activation, labels=labels)
 
     def pairs(conjugate: float, rule: Rule) -> EntropyTerms:

@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 
 from binperc.errors import ConvergenceError
 from binperc.model.activations import Activation
+from binperc.model.alphabet import checked_alphabet
 from binperc.model.channel import Channel
 from binperc.results.curve import Curve
 from binperc.results.estimate import Estimate, Standing, estimated
@@ -30,10 +31,16 @@ _JUST_ABOVE = 1e-8  # of the capacity. The share of errors is less than this the
 
 
 @overload
-def minimum_errors(activation: Activation | str, *, alpha: float, labels: str | None = None) -> Estimate: ...
+def minimum_errors(
+    activation: Activation | str, *, alpha: float, labels: str | None = None, alphabet: ArrayLike | None = None
+) -> Estimate: ...
 @overload
-def minimum_errors(activation: Activation | str, *, alpha: ArrayLike, labels: str | None = None) -> Any: ...
-def minimum_errors(activation: Activation | str, *, alpha: ArrayLike, labels: str | None = None) -> Estimate | Curve:
+def minimum_errors(
+    activation: Activation | str, *, alpha: ArrayLike, labels: str | None = None, alphabet: ArrayLike | None = None
+) -> Any: ...
+def minimum_errors(
+    activation: Activation | str, *, alpha: ArrayLike, labels: str | None = None, alphabet: ArrayLike | None = None
+) -> Estimate | Curve:
     """The least share of the rows that weights ±1 must violate. It is 0 up to the capacity.
 
     A list of α gives a `Curve`, whose `overlaps` are q. On an `Estimate`, `stability` is the de Almeida–Thouless
@@ -43,6 +50,7 @@ def minimum_errors(activation: Activation | str, *, alpha: ArrayLike, labels: st
     >>> round(bp.minimum_errors("sign", alpha=1.5).value, 3)
     0.096
     """
+    checked_alphabet(alphabet).require_binary("the least share of errors")
     constraints = Constraints.checked(activation, labels=labels)
     onset = capacity_of(constraints).value
     return one_or_many("alpha", alpha, functools.partial(_estimate, constraints, onset), low=0, high=_LARGEST_ALPHA)
