@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike
 
 from binperc.errors import ConvergenceError
 from binperc.model.activations import Activation, allowed_set
+from binperc.model.ensemble import Ensemble
 from binperc.model.kernel import kernel
 from binperc.results.curve import Curve
 from binperc.results.estimate import Estimate, Standing, estimated
@@ -21,8 +22,9 @@ from binperc.support.arrays import Floats
 from binperc.theory.numerics.error import absolute_error
 from binperc.theory.numerics.quadrature import FINE, STANDARD, Grid, Rule, around_each, gaussian_masses, single_node
 from binperc.theory.numerics.roots import find_root
-from binperc.theory.planted.evolution import certain_conjugate, rests
+from binperc.theory.planted.evolution import certain_conjugate, conjugate_for, rests
 from binperc.theory.planted.teacher import planted_standing
+from binperc.theory.replica.beliefs import likeliest_cosine
 from binperc.theory.replica.constraints import Constraints
 from binperc.theory.replica.one_or_many import one_or_many
 from binperc.theory.replica.scales import prior_mean
@@ -30,6 +32,7 @@ from binperc.theory.replica.single_overlap import planted_overlaps
 
 _STUDENTS = {"bayes": "Bayes", "gibbs": "Gibbs"}
 _LARGEST_ALPHA = 1e6
+_LIKE_THE_TEACHER = 2.5e-10  # a variance, over the squared spacing; the likeliest weights are nearer still
 _NO_KINK = 1e-10  # where J stays this near ½, its crossings are rounding, and change nothing
 
 
@@ -90,6 +93,14 @@ def generalization_error(
     student, optimal = checks.choice("student", student, _STUDENTS), checks.flag("optimal", optimal)
     estimate_at = functools.partial(_estimate, constraints, student, optimal)
     return one_or_many("alpha", alpha, estimate_at, low=0, high=_LARGEST_ALPHA)
+
+
+def decided_overlap(ensemble: Ensemble, overlap: float) -> float:
+    """The cosine between a teacher and the likeliest weights, for magnetizations that have this `overlap` with it."""
+    weights = Constraints.of(ensemble).weights
+    if overlap > weights.mean_square - _LIKE_THE_TEACHER * weights.spacing**2:
+        return 1.0
+    return likeliest_cosine(weights, conjugate_for(weights, overlap))
 
 
 def _estimate(constraints: Constraints, student: str, optimal: bool, alpha: float) -> Estimate:

@@ -8,6 +8,7 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import ndtr
 
 from binperc.errors import ConvergenceError
 from binperc.model.alphabet import Alphabet
@@ -16,7 +17,7 @@ from binperc.theory.numerics.quadrature import Rule, around_each, gaussian_masse
 
 _WIDEST_PANEL = 3.0  # of Z
 _KINK_PANEL = 1.5  # over the belief's deviation at a kink: the first panel of h there
-_TOLERANCE = 1e-13  # on the log odds of the norm's place in its range
+_TOLERANCE = 1e-7  # on the log odds of the norm's place in its range, before a last step that squares it
 _MOST_STEPS = 200
 _GROWTH = 8.0  # the most by which a step multiplies Λ, until the root is bracketed
 
@@ -42,6 +43,17 @@ def planted_belief(weights: Alphabet, conjugate: float, rule: Rule) -> MeanBelie
     return MeanBelief(*(weights.shares @ np.array(averages)).tolist())
 
 
+def likeliest_cosine(weights: Alphabet, conjugate: float) -> float:
+    """Between the teacher and each weight's likeliest value. For ±1 it is erf √(q̂/2). It is 0 if those are all 0."""
+    conjugate, levels = max(conjugate, 1e-200), weights.levels
+    # The likeliest value is this one or a higher one above the least of their kinks.
+    starts = np.minimum.accumulate(_kinks(weights, conjugate)[::-1])[::-1]
+    below = ndtr((starts - conjugate * levels[:, None]) / math.sqrt(conjugate))
+    joint = weights.shares[:, None] * np.diff(below, prepend=0, append=1)  # by [teacher's value, likeliest value]
+    sizes = math.sqrt(weights.mean_square * float(joint.sum(axis=0) @ levels**2))
+    return float(levels @ joint @ levels) / sizes if sizes else 0.0
+
+
 def _averages(weights: Alphabet, conjugate: float, stiffness: float, rule: Rule, origin: float = 0.0) -> Floats:
     fields, masses = _fields(weights, conjugate, stiffness, rule)
     _, mean, variance = weights.posterior(fields, stiffness)
@@ -53,7 +65,7 @@ def _fields(weights: Alphabet, conjugate: float, stiffness: float, rule: Rule) -
     if conjugate == 0:
         return np.zeros(1), np.ones(1)
     deviation, reach = math.sqrt(conjugate), 2 * rule.reach
-    places = kinks(weights, stiffness)
+    places = _kinks(weights, stiffness)
     places = places[np.abs(places) < reach * deviation]
     sharpness = deviation * np.sqrt(weights.posterior(places, stiffness).variance) / _KINK_PANEL
     features = [
@@ -66,7 +78,7 @@ def _fields(weights: Alphabet, conjugate: float, stiffness: float, rule: Rule) -
     return deviation * grid.nodes, masses / masses.sum()
 
 
-def kinks(weights: Alphabet, stiffness: float) -> Floats:
+def _kinks(weights: Alphabet, stiffness: float) -> Floats:
     """For each value but the least, the field above which it is likelier than all lower ones.
 
     Wherever the likeliest value changes is among them.
@@ -91,9 +103,11 @@ def _stiffness(weights: Alphabet, norm: float, conjugate: float, rule: Rule) -> 
         excess = math.log(over) - math.log(under) - wanted
         spread = float(masses @ (p * (squares - (p @ squares)[:, None]) ** 2).sum(axis=1))  # −2 dQ/dΛ
         step = 2 * excess / max(spread * (1 / over + 1 / under), 1e-300)
-        if excess**2 < _TOLERANCE / 10:  # the step squares it
+        if abs(excess) < _TOLERANCE + 1e-15 * abs(stiffness) * norm:  # the second is the rounding of the odds
             return stiffness + step
         low, high = (stiffness, high) if excess > 0 else (low, stiffness)
+        if high - low < 1e-14 * abs(stiffness):  # the grid changes here, by more than the tolerance
+            return stiffness
         longest = _GROWTH * (abs(stiffness) + unit)
         stiffness += min(max(step, -longest), longest)
         if not low < stiffness < high:

@@ -13,7 +13,7 @@ from binperc.model.alphabet import BINARY, Alphabet
 from binperc.model.channel import Channel
 from binperc.model.ensemble import Ensemble
 from binperc.model.kernel import log_probability
-from binperc.theory.replica.scales import norm_can_vary, occurring
+from binperc.theory.replica.scales import belief_rounding, norm_can_vary, occurring
 
 _RAREST = 1e-9  # the probability of a set, or of its complement
 _FAR = 60.0  # times the largest weight: no field gets there
@@ -62,7 +62,8 @@ class Constraints(NamedTuple):
         if not math.log(_RAREST) <= rarest <= -_RAREST:
             where, advice = "", "move the edges towards 0"
             if self.weights != BINARY:
-                where, advice = f" at the norm {self.norm:.3g}", f"{advice}, or use larger weights or a larger norm"
+                where = f" at the norm {self.norm:.3g}"
+                advice = "scale the edges or the alphabet, or fix the norm, so that the edges are of the order of √norm"
             raise OutOfRangeError(
                 f"{self.activation}{where}: a row is {'satisfied' if rarest < -1 else 'violated'} with probability "
                 f"below {_RAREST:g}, which is out of the theory's range: {advice}"
@@ -107,8 +108,9 @@ class Constraints(NamedTuple):
         """The relative error of G_E that no refinement shows."""
         contrast = self.channel.ceiling - self.channel.floor  # what the labels say is of the order of its square
         narrowest = min(self.narrowest / math.sqrt(self.norm), 1.0)
-        of_beliefs = 0.0 if self.weights == BINARY else 1e-14 * self.weights.largest / self.weights.spacing
-        return (2e-15 / min(abs(self.log_probability), 1.0) + 1e-15 / narrowest) / contrast**2 + of_beliefs
+        return (2e-15 / min(abs(self.log_probability), 1.0) + 1e-15 / narrowest) / contrast**2 + belief_rounding(
+            self.weights
+        )
 
     @property
     def log_probability(self) -> float:

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from binperc.errors import OutOfRangeError
-from binperc.model.alphabet import Alphabet
+from binperc.model.alphabet import BINARY, Alphabet
 from binperc.support.arrays import Booleans, Floats
 
 ALIKE = 1e-12  # relative. Numbers that are meant to be equal may differ by this, as those from np.linspace do.
@@ -43,6 +43,14 @@ def prior_variance(weights: Alphabet) -> float:
 def norm_can_vary(weights: Alphabet) -> bool:
     squares = weights.levels**2
     return bool(np.ptp(squares) > ALIKE * squares.max())
+
+
+def belief_rounding(weights: Alphabet) -> float:
+    """The relative error of a belief's averages. Its odds cancel where values, or their squares, lie close."""
+    if weights == BINARY:
+        return 0.0
+    of_squares = 0.0 if weights.norm is None else 2e-16 * weights.norm / float(np.ptp(weights.levels**2))
+    return 1e-14 * weights.largest / weights.spacing + of_squares
 
 
 def occurring(weights: Alphabet, *, planted: bool) -> Alphabet:

@@ -4,6 +4,7 @@ import functools
 
 from numpy.typing import ArrayLike
 
+from binperc.errors import ConvergenceError
 from binperc.model.activations import Activation
 from binperc.model.alphabet import BINARY
 from binperc.results.estimate import Estimate, Standing, estimated
@@ -14,7 +15,6 @@ from binperc.theory.replica.options import checked_method
 from binperc.theory.replica.single_overlap import EntropyTerms, unstable_note
 from binperc.theory.storage.norms import Saddle, storage_saddle, storage_terms
 
-_LARGEST_CONJUGATE = 1e4  # 1 − q is 0.008 there; the largest margin in range needs about 100
 _FIRST_MOMENT = Standing.PROVED_BOUND, "an upper bound: above it the expected number of solutions vanishes"
 
 
@@ -75,8 +75,10 @@ def terms_at_capacity(constraints: Constraints) -> EntropyTerms:
 
 @functools.lru_cache(maxsize=16)
 def saddle_at_capacity(constraints: Constraints, method: str) -> Saddle:
-    failure = "the capacity has no saddle point with q < 1: widen the intervals"
-    return storage_saddle(constraints, method, None, largest=_LARGEST_CONJUGATE, failure=failure)
+    if (saddle := storage_saddle(constraints, method, None)).is_far_end:
+        other = "" if constraints.weights == BINARY else ", or let the weights vary more beside their mean"
+        raise ConvergenceError(f"the capacity has no saddle point with q below the norm: widen the intervals{other}")
+    return saddle
 
 
 def _standing(constraints: Constraints, stability: float) -> tuple[Standing, str]:

@@ -5,6 +5,7 @@ import math
 
 from numpy.typing import ArrayLike
 
+from binperc.errors import ConvergenceError
 from binperc.model.activations import Activation
 from binperc.model.alphabet import BINARY, checked_alphabet
 from binperc.results.curve import Curve, Sample, sampled
@@ -19,7 +20,7 @@ from binperc.theory.replica.options import LARGEST_ALPHA, METHOD_NAMES, checked_
 from binperc.theory.replica.single_overlap import EntropyTerms, extremes, pair_energy, pair_entropy
 from binperc.theory.storage.norms import storage_saddle, storage_terms
 
-_LARGEST_CONJUGATE = 1e9  # 1 − q is 3e-5 there
+_PAST_THE_LIMIT = 1.01  # times the α of zero entropy at the last q̂ tried, which is within 1e-3 of its limit
 _LARGEST_PAIR_CONJUGATE = 6.0  # 1 − q is 1e-5 there
 
 
@@ -74,9 +75,11 @@ def entropy_at(constraints: Constraints, method: str, alpha: float) -> Sample:
     elif method == "rs" and constraints.weights == BINARY and alpha >= first_level_capacity(constraints, STANDARD):
         return Sample(-math.inf, -math.inf, overlap=1.0)
     else:
-        failure = f"at alpha = {alpha:g}, far above the capacity, q is too near 1: lower alpha"
-        saddle = storage_saddle(constraints, method, alpha, largest=_LARGEST_CONJUGATE, failure=failure)
-        at_its_norm, best, _, shortfall = saddle
+        at_its_norm, best, is_far_end, shortfall = storage_saddle(constraints, method, alpha)
+        if is_far_end and alpha > _PAST_THE_LIMIT * best.alpha:  # G_S and G_E both grow as √q̂
+            return Sample(-math.inf, -math.inf, overlap=at_its_norm.norm)
+        if is_far_end:
+            raise ConvergenceError(f"at alpha = {alpha:g}, far above the capacity, q is too near the norm: lower alpha")
         fine = storage_terms(at_its_norm, method, best.conjugate, FINE)
     return Sample(best.entropy(alpha), fine.entropy(alpha), fine.overlap, best.residual + shortfall)
 

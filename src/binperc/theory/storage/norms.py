@@ -21,6 +21,8 @@ from binperc.theory.replica.entropic import rs_entropic_term
 from binperc.theory.replica.scales import ALIKE
 from binperc.theory.replica.single_overlap import EntropyTerms, extremes, rs_terms
 
+# 1 − q is 0.008 and 3e-5 there. Capacities need the second only for values far from 0 beside their spread.
+_LARGEST_CONJUGATES = (1e4, 1e9)
 # Q is scanned in the log odds of its place in its range. The tails go on to where a value's share is about 1e-11.
 _STEP, _TAIL = 0.5, np.array([5.0, 6, 7.5, 9, 11, 13, 16, 19, 22, 25])
 _RIVALS = 0.03  # a peak that the scan puts this far below the highest can't be the highest
@@ -43,10 +45,8 @@ def storage_terms(constraints: Constraints, method: str, conjugate: float, rule:
     return EntropyTerms(0.0, 0.0, entropic, min(constraints.log_probability, -1e-300), 0.0)
 
 
-def storage_saddle(
-    constraints: Constraints, method: str, alpha: float | None, *, largest: float, failure: str
-) -> Saddle:
-    """Of the entropy at this α, or else of the α at which it vanishes. `largest` is the last q̂ tried for ±1."""
+def storage_saddle(constraints: Constraints, method: str, alpha: float | None) -> Saddle:
+    """Of the entropy at this α, or else of the α at which it vanishes."""
 
     def height(terms: EntropyTerms) -> float:
         return terms.alpha if alpha is None else terms.entropy(alpha)
@@ -56,9 +56,11 @@ def storage_saddle(
 
     def least(fixed: Constraints) -> Saddle:
         """The storage potential is a minimum over q, although Benedetti et al.'s eq. 20 prints a maximum."""
-        found = extremes(functools.partial(rs_terms, fixed), alpha, largest=largest, weights=fixed.weights)
-        terms = min([*found.stationary, found.far_end], key=height)
-        return Saddle(fixed, terms, is_far_end=terms is found.far_end)
+        for largest in _LARGEST_CONJUGATES:
+            found = extremes(functools.partial(rs_terms, fixed), alpha, largest=largest, weights=fixed.weights)
+            if (terms := min([*found.stationary, found.far_end], key=height)) is not found.far_end:
+                return Saddle(fixed, terms)
+        return Saddle(fixed, terms, is_far_end=True)
 
     if not constraints.norm_is_free:
         saddle = (least if method == "rs" else annealed)(constraints)
@@ -71,8 +73,6 @@ def storage_saddle(
             saddle = search.highest(least)
             if alpha is None:
                 saddle.constraints.require_in_range()
-    if saddle.is_far_end:
-        raise ConvergenceError(failure)
     return saddle
 
 
@@ -123,11 +123,12 @@ class _NormSearch:
 
 
 def _scan(weights: Alphabet) -> Floats:
-    """It is dense from where the two least squares are equally common to where the two greatest are."""
+    """It is dense from where Q leaves its least value to where the two greatest squares are equally common."""
     squares = np.sort(weights.levels**2)
     gaps, width = np.diff(squares), float(np.ptp(squares))
     gaps = gaps[gaps > ALIKE * squares[1:]]
-    low, high = math.log(gaps[0] / width), -math.log(gaps[-1] / width)
+    first_rise = min(gaps[0], max(squares[0], weights.spacing**2))
+    low, high = math.log(first_rise / width), -math.log(gaps[-1] / width)
     middle = _STEP * np.arange(math.floor((low - _TAIL[0]) / _STEP) + 2, math.ceil((high + _TAIL[0]) / _STEP) - 1)
     scan = np.concatenate([low - _TAIL[::-1], middle, high + _TAIL])
     is_inside = (width * expit(scan) > 1e-14 * squares[0]) & (width * expit(-scan) > 1e-14 * squares[-1])
