@@ -20,7 +20,7 @@ slow-test: .venv/installed
 	.venv/bin/pytest -m slow
 
 # Compiles the GPU's kernels with NVIDIA's own compiler, and holds the emulated CuPy against the real one. It needs no
-# card, but 3 GB for the extra `gpu`.
+# card, but 3.4 GB for the extra `gpu`.
 nvrtc-test: .venv-gpu/installed
 	.venv-gpu/bin/python -c 'import cupy'
 	.venv-gpu/bin/pytest tests/gpu/test_real_cupy.py

@@ -17,17 +17,18 @@ KERNELS = re.findall(r"__global__ void (\w+)", source())
 
 def test_nvrtc_compiles_the_kernels_for_every_card_that_it_knows():
     nvrtc = cupy.cuda.nvrtc
-    assert {75, 90} <= set(architectures := nvrtc.getSupportedArchs())
+    architectures = nvrtc.getSupportedArchs()
+    assert {75, 90} <= set(architectures)
     for architecture in architectures:
         program = nvrtc.createProgram(source(), "kernels.cu", [], [])
-        options = f"-arch=sm_{architecture}", "-ftz=true", "-Wno-deprecated-gpu-targets", "--ptxas-options=-v"
+        options = f"-arch=sm_{architecture}", "-ftz=true", "--ptxas-options=-v"
         try:
             nvrtc.compileProgram(program, options)
             code = nvrtc.getCUBIN(program)
         finally:
             print(log := nvrtc.getProgramLog(program))
             nvrtc.destroyProgram(program)
-        assert "warning" not in log
+        assert "warning #" not in log  # about the source; old architectures get one of their own
         assert all(name.encode() in code for name in KERNELS)
         assert re.findall(r"(\d+) bytes stack frame", log) == ["0"] * len(KERNELS), "all must stay in registers"
 
