@@ -1,0 +1,1 @@
+"""Thresholds with proofs, in ball arithmetic. docs/certificates.md has the proofs, and names their parts."""

@@ -1,0 +1,1 @@
+"""The search for witnesses. No proof rests on it: a wrong guess can only make one fail."""
