@@ -25,6 +25,8 @@ SOLVERS = {
     "`SimulatedAnnealing()`": bp.SimulatedAnnealing(),
     "`ReplicatedAnnealing()`": bp.ReplicatedAnnealing(),
     "`SBPI()`": bp.SBPI(),
+    "`FocusingAMP()`": bp.FocusingAMP(),
+    "`Online()`": bp.Online(),
 }
 
 
@@ -46,9 +48,9 @@ def solvers(store, pool):
     specs = ["sign", "square-wave:1.5", "square-wave:1"]
     common.table("N = 1000, 8 seeds", *(heading for spec in specs for heading in (spec, "seconds")))
     for name, solver in SOLVERS.items():
-        cells = []
+        cells, span = [], (0.1, 0.25, 0.65) if solver == bp.Online() else (0.25, 1.05)
         for spec in specs[: 1 if solver == bp.SBPI() else None]:
-            reach, runs = half(store, pool, spec, (0.25, 1.05), 4, n=1000, samples=8, solvers=solver)
+            reach, runs = half(store, pool, spec, span, 4, n=1000, samples=8, solvers=solver)
             easy = runs[runs["alpha"] == float(f"{0.25 * limit(spec):.3g}")]
             cells += [reach, easy["seconds"].where(easy["solved"], float("inf")).median()]
         common.row(name, *cells, *[""] * (6 - len(cells)))

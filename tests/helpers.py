@@ -33,6 +33,12 @@ def steps(draw, periodic=None):
     return bp.Steps(edges.tolist(), last=draw(st.sampled_from([1, -1])), period=sum(gaps) / 10 if is_periodic else None)
 
 
+def alphabets():
+    return st.lists(st.integers(-8, 8), min_size=2, max_size=5, unique=True).map(
+        lambda halves: sorted(h / 2 for h in halves)
+    )
+
+
 def all_weights(n):
     return 1.0 - 2 * (np.arange(2**n)[:, None] >> np.arange(n) & 1)
 

@@ -25,5 +25,9 @@ class ConvergenceError(BinpercError):
     """A computation did not converge, so there is no number to return."""
 
 
+class NotProvedError(BinpercError):
+    """A claim could not be proved, or a certificate does not prove its claim."""
+
+
 class DeviceError(BinpercError):
     """There is no GPU to be had, or it has failed a check."""

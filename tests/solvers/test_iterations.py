@@ -9,7 +9,7 @@ import pytest
 import binperc as bp
 from binperc.model.channel import Channel
 from binperc.model.instance import operator_of
-from binperc.operators.int8 import matrix as int8_matrix
+from binperc.operators.int8 import on_cpu
 from binperc.operators.int8.vector import available_backends
 from binperc.solvers.message_passing.aim import PLAIN, Aim
 from binperc.solvers.message_passing.iteration import Iteration
@@ -29,7 +29,7 @@ def cavity_fields(iteration, m, aim=PLAIN):
 
 
 def int8_fields(instance, backend, m):
-    with patch.object(int8_matrix, "available_backends", lambda: [backend]):
+    with patch.object(on_cpu, "available_backends", lambda: [backend]):
         return cavity_fields(iteration_of(instance, "int8"), m)
 
 

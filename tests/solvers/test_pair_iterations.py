@@ -9,7 +9,7 @@ from scipy.special import ndtr
 import binperc as bp
 from binperc.model.instance import operator_of
 from binperc.operators.floats import passes as float_passes
-from binperc.operators.int8 import matrix as int8_matrix
+from binperc.operators.int8 import on_cpu
 from binperc.operators.int8.vector import available_backends
 from binperc.solvers.collisions.agreement import Agreement
 from binperc.solvers.collisions.sites import PairSites
@@ -61,13 +61,13 @@ def cavity_fields(iteration, moments):
 
 
 def int8_fields(instance, backend, moments):
-    with patch.object(int8_matrix, "available_backends", lambda: [backend]):
+    with patch.object(on_cpu, "available_backends", lambda: [backend]):
         return cavity_fields(iteration_of(instance, "int8"), moments)
 
 
 def moments_of(fields, share):
     """⟨s⟩, ⟨t⟩ and ⟨t²⟩."""
-    beliefs = PairSites(share * fields.shape[1], fields.shape[1]).believe(fields)
+    beliefs = PairSites(share * fields.shape[1], fields.shape[1]).believe(fields, fields, 0.0)
     return np.vstack([beliefs.means, beliefs.squares[1]])
 
 

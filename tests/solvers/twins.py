@@ -48,17 +48,21 @@ class Float:
 
 
 class Int8:
-    """For entries of size 1: the same with one V, on bytes, with g from a table and rounded to 16 bits."""
+    """For entries of size 1: the same with one V, on bytes, with g from a table and rounded to 16 bits.
+
+    The rows see m through its changes, each rounded to a byte.
+    """
 
     def __init__(self, instance):
-        self.instance, self.g = instance, 0.0
+        self.instance, self.g, self.seen = instance, 0.0, 0.0
         steps = np.rint(instance.patterns.astype(np.float32) * np.float32(127 / 4)).clip(-127, 127)
         self.a = steps.astype(float) * (4 / 127) / np.sqrt(instance.n)
 
     def __call__(self, m, aim):
-        instance, offsets, unit = self.instance, offsets_of(self.instance), np.abs(m).max() / 127
+        instance, offsets, unit = self.instance, offsets_of(self.instance), np.abs(m - self.seen).max() / 127
+        self.seen = self.seen + np.rint((m - self.seen) / unit) * unit
         variance = max(1 - np.mean(m * m), 1 / instance.n) + 9 * (4 / 127) ** 2 / 12
-        omega = self.a @ (np.rint(m / unit) * unit) - variance * self.g - offsets
+        omega = self.a @ self.seen - variance * self.g - offsets
         table = slope_grid(instance.activation, aim, variance, 7 + np.abs(offsets).max())
         place, cells = (omega - table.start) * table.cells_per_unit, table.values.shape[1] - 1
         place = place % cells if table.periodic else place

@@ -97,7 +97,7 @@ def print_thresholds(heading: str, keys: Sequence[str], rows: "Iterable[Row]") -
     from binperc.reports.thresholds import AT_A_POINT, kind_of
     from binperc.results.estimate import Standing
 
-    names = ["threshold", *(kind_of(key).name for key in keys)]
+    names = ["threshold", "capacity (upper bound)", *(kind_of(key).name for key in keys)]
     widths = max(map(len, names)), len("10.000000"), len("1e-13"), max(map(len, Standing)), 0
     value = "value" if set(keys) & set(AT_A_POINT) else "alpha"  # some of those rows are rates of error
     headings = ["threshold", value, "error", "standing", "details"]
@@ -120,6 +120,8 @@ def _cells(row: "Row", footnotes: dict[str, int]) -> list[str]:
         return [row.name, "skipped", "", "", marks]
     value = "infinite" if math.isinf(found.value) else six_decimals(found.value)
     details = [f"m = {found.clones:g}"] if found.clones else []
+    if found.norm not in (None, 1):
+        details.append(f"Q = {found.norm:.6g}")
     if any(found.overlaps):
         shown = [f"{q:.6g}" for q in found.overlaps[:4]] + (["…"] if found.overlaps[4:] else [])
         details.append(f"q = {', '.join(shown)}")

@@ -1,4 +1,4 @@
-"""How near one student is to the teacher, and how often it mislabels a fresh pattern of independent standard entries."""
+"""How near one student is to the teacher, and how often it mislabels a fresh random pattern."""
 
 import math
 

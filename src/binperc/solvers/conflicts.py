@@ -35,7 +35,7 @@ def conflict_in_words(rows: tuple[int, ...]) -> str:
 
 
 def _unreachable_rows(instance: Instance, properties: MatrixProperties) -> Iterator[int]:
-    """Those whose allowed sums all lie beyond Σ|x|·max|w|. The rows' sizes pick the suspects, and only these are read."""
+    """Those whose allowed sums all lie beyond Σ|x|·max|w|. Only rows that are suspect by their sizes are read."""
     zeros = np.zeros(instance.p)
     low, high = nearest_intervals(instance, zeros)
     least_needed = np.maximum(low, -high) / alphabet_of(instance).largest
