@@ -101,7 +101,8 @@ def _stiffness(weights: Alphabet, norm: float, conjugate: float, rule: Rule) -> 
         shares = masses @ p
         over, under = (max(float(shares @ part), 1e-300) for part in (above_least, below_most))
         excess = math.log(over) - math.log(under) - wanted
-        spread = float(masses @ (p * (squares - (p @ squares)[:, None]) ** 2).sum(axis=1))  # −2 dQ/dΛ
+        small = above_least if over < under else below_most  # it has the variance of w², and keeps its digits
+        spread = float(masses @ (p * (small - (p @ small)[:, None]) ** 2).sum(axis=1))  # −2 dQ/dΛ
         step = 2 * excess / max(spread * (1 / over + 1 / under), 1e-300)
         if abs(excess) < _TOLERANCE + 1e-15 * abs(stiffness) * norm:  # the second is the rounding of the odds
             return stiffness + step

@@ -27,6 +27,7 @@ _LARGEST_CONJUGATES = (1e4, 1e9)
 _STEP, _TAIL = 0.5, np.array([5.0, 6, 7.5, 9, 11, 13, 16, 19, 22, 25])
 _RIVALS = 0.03  # a peak that the scan puts this far below the highest can't be the highest
 _FLAT = 1e-10  # a peak that its neighbours come this near is not polished
+_NEVER_VIOLATED = 1e-100  # the least probability that is divided by; far out of range, and no square overflows
 _TOLERANCE = 1e-6  # on those log odds; the height is then good to about its square
 
 
@@ -42,7 +43,7 @@ def storage_terms(constraints: Constraints, method: str, conjugate: float, rule:
     if method == "rs":
         return rs_terms(constraints, conjugate, rule)
     entropic = rs_entropic_term(constraints.weights, 0.0, rule).value
-    return EntropyTerms(0.0, 0.0, entropic, min(constraints.log_probability, -1e-300), 0.0)
+    return EntropyTerms(0.0, 0.0, entropic, min(constraints.log_probability, -_NEVER_VIOLATED), 0.0)
 
 
 def storage_saddle(constraints: Constraints, method: str, alpha: float | None) -> Saddle:
