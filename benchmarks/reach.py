@@ -13,9 +13,10 @@ import common
 
 import binperc as bp
 from binperc.experiments.adaptive import refine
+from binperc.experiments.execution import execute
 from binperc.experiments.pools import open_pool
 from binperc.experiments.store import open_store
-from binperc.experiments.sweep import execute, plan
+from binperc.experiments.sweep import plan
 
 SEED = 5000  # no solver was tuned on these
 SOLVERS = {

@@ -44,7 +44,7 @@ def test_a_path_between_samples_can_be_walked_from_its_json(instance, capsys):
 
 def test_a_path_between_files(instance, capsys):
     bp.save_weights(weights := bp.solve(instance).weights, "w.txt")
-    assert main("path a.npz w.txt ones.txt --method random --seed 3 --out p.svg".split()) == 0
+    assert main(["path", "a.npz", "w.txt", "ones.txt", "--method", "random", "--seed", "3", "--out", "p.svg"]) == 0
     assert str(bp.find_path(instance, weights, np.ones(61), method="random", seed=3)) in capsys.readouterr().out
 
 

@@ -7,6 +7,7 @@ import pytest
 import binperc as bp
 from binperc.experiments.stability import mean_overlaps
 from binperc.experiments.sweep import RaisedWarning
+from binperc.model import resampling
 
 
 def hebb(instance, *, seed, max_iterations):
@@ -22,7 +23,7 @@ def test_hebbs_rule_follows_the_arcsine_law():
     means = mean_overlaps(stability(n=1000, alpha=0.1, correlation=[0.999, 0.9, 0.5, 0], samples=8, solvers=hebb))
     assert means["mean"].tolist() == pytest.approx(2 * np.arcsin(means["correlation"]) / np.pi, abs=4 / np.sqrt(8000))
     assert means["samples"].tolist() == [8] * 4
-    assert not means["solved"].all()
+    assert means["solved"].max() < 1
 
 
 def test_a_pair_can_be_run_again_by_hand():
@@ -36,6 +37,7 @@ def test_a_pair_can_be_run_again_by_hand():
     assert (pair.first_violations, pair.second_violations) == (first.violations, second.violations)
 
 
+@pytest.mark.slow
 def test_ramp_agrees_with_a_separate_prototype():
     means = mean_overlaps(stability(n=1000, alpha=0.3, correlation=[0, 0.9, 0.99, 0.9999], samples=4, solvers="ramp"))
     assert means["mean"].tolist() == pytest.approx([0.0, 0.67, 0.89, 0.98], abs=0.05)
@@ -50,10 +52,12 @@ def test_only_a_solver_that_ignores_its_seed_moves_at_a_correlation_of_1():
 
 
 @pytest.mark.parametrize("solver", ["cooling", "ramp", "online", "focusing"])
-def test_how_the_copy_is_held_adds_no_instability(solver):
-    """At this correlation no entry changes in float32. The runs are chaotic, and would show any other difference."""
-    options = {"n": 200, "alpha": 0.5, "solvers": solver, "max_iterations": 100}
-    assert stability("square-wave:1", correlation=1 - 1e-16, **options)["overlap"].min() > 0.9
+def test_how_the_copy_is_held_adds_no_instability(solver, monkeypatch):
+    """These runs are chaotic, so they would show any difference between a drawn matrix and the same one as mixed."""
+    mixed = resampling.resampled_matrix
+    monkeypatch.setattr(resampling, "resampled_matrix", lambda instance, _, seed: mixed(instance, 1.0, seed))
+    pairs = stability("square-wave:1", n=200, alpha=0.5, correlation=0.5, solvers=solver, max_iterations=200)
+    assert pairs["overlap"].tolist() == [1, 1]
 
 
 @pytest.mark.parametrize(("spec", "overlap"), [("symmetric:1", 1), ("sign", -1), ("square-wave:1", -1)])

@@ -15,10 +15,10 @@ from numpy.typing import ArrayLike
 
 from binperc.errors import InputError, TooLargeError
 from binperc.experiments.pools import open_pool
-from binperc.experiments.scores import Score, _mean
+from binperc.experiments.scores import Score, mean_and_interval
 from binperc.experiments.statistics import SERIES, Mishaps, each_series
-from binperc.experiments.sweep import _MOST_RUNS, RaisedWarning, _several, plan
-from binperc.experiments.task import RETRIED, TIME_LIMIT, Outcome, Plan, Procedure, Task, unpacked_weights
+from binperc.experiments.sweep import MOST_RUNS, RaisedWarning, plan, several
+from binperc.experiments.task import RETRIED, TIME_LIMIT, Outcome, Plan, Procedure, Task, cosine, unpacked_weights
 from binperc.model.activations import Activation, allowed_set
 from binperc.model.ensemble import Ensemble
 from binperc.model.instance import Instance
@@ -28,7 +28,6 @@ from binperc.solvers.function import FunctionSolver
 from binperc.solvers.run import Run, Stop
 from binperc.solvers.solution import Status
 from binperc.support import checks
-from binperc.support.arrays import Floats
 from binperc.support.progress import Progress
 
 CORRELATIONS = (1.0, 0.999999, 0.99999, 0.9999, 0.999, 0.99, 0.9, 0.0)
@@ -66,7 +65,7 @@ def stability(
     >>> pairs.groupby("correlation")["overlap"].mean().round(1).to_dict()
     {0.99: 0.9, 1.0: 1.0}
     """
-    correlations = list(dict.fromkeys(map(checked_correlation, _several("correlation", correlation))))
+    correlations = list(dict.fromkeys(map(checked_correlation, several("correlation", correlation))))
     time_limit = None if time_limit is None else checks.positive("time_limit", time_limit)
     problem: dict[str, Any] = {"labels": labels, "patterns": patterns, "alphabet": alphabet, "norm": norm}
     firsts = plan(
@@ -109,8 +108,8 @@ class _Resampled(Task):
     def key(self) -> str:
         return f"{super().key} {self.correlation}"
 
-    def instance(self, own_patterns: PatternFunction | None) -> Instance:
-        return resample(super().instance(own_patterns), correlation=self.correlation, seed=self.seed)
+    def instance(self, own_patterns: PatternFunction | None, device: str = "cpu") -> Instance:
+        return resample(super().instance(own_patterns, device), correlation=self.correlation, seed=self.seed)
 
 
 class _MustAnswer(FunctionSolver):
@@ -126,8 +125,8 @@ class _MustAnswer(FunctionSolver):
 
 
 def _with_second_runs(firsts: Plan, correlations: list[float]) -> Plan:
-    if (count := len(firsts) * (1 + len(correlations))) > _MOST_RUNS:
-        raise TooLargeError(f"that is {count:,} runs, and there can be {_MOST_RUNS:,}: split them by seed")
+    if (count := len(firsts) * (1 + len(correlations))) > MOST_RUNS:
+        raise TooLargeError(f"that is {count:,} runs, and there can be {MOST_RUNS:,}: split them by seed")
     strict = {procedure: _strict(procedure) for procedure in {procedure for _, procedure in firsts}}
     return [
         (task, strict[procedure])
@@ -149,7 +148,7 @@ def _pair(task: Task, correlation: float, first: Outcome, second: Outcome) -> di
         before, after = (unpacked_weights(bits, task.n, ensemble.weights) for bits in (first.weights, second.weights))
         if is_blind_to_sign(ensemble) and before @ after < 0:
             after = -after
-        overlap, changed = _cosine(before, after), float((before != after).mean())
+        overlap, changed = cosine(before, after), float((before != after).mean())
     return {
         **{name: getattr(task, name) for name in _DESCRIBING},
         **ensemble.options,
@@ -170,12 +169,6 @@ def is_blind_to_sign(ensemble: Ensemble) -> bool:
     """Whether −w is a solution whenever w is."""
     levels = ensemble.weights.levels
     return allowed_set(ensemble.activation, 1).is_even and np.array_equal(levels, -levels[::-1])
-
-
-def _cosine(first: Floats, second: Floats) -> float:
-    """A vector of zeros is like itself, and unlike any other."""
-    lengths = math.sqrt((first @ first) * (second @ second))
-    return float(first @ second / lengths) if lengths else float(np.array_equal(first, second))
 
 
 def missing_in_words(pairs: pd.DataFrame) -> str:
@@ -201,7 +194,7 @@ def mean_overlaps(pairs: pd.DataFrame) -> pd.DataFrame:
     """The `mean` over `samples` pairs, failed ones too, with Student's 95% interval; and the share that is `solved`."""
     return pd.DataFrame(
         point
-        | _mean(rows["overlap"].dropna().to_numpy(float), _OVERLAP)
+        | mean_and_interval(rows["overlap"].dropna().to_numpy(float), _OVERLAP)
         | {"solved": rows["solved"].mean()}
         | Mishaps.among(rows)._asdict()
         for point, rows in each_series(pairs, [*curve_columns(pairs), "correlation"])
