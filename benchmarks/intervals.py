@@ -1,6 +1,6 @@
 """How often the 95% intervals hold a known truth, on made-up runs. About five minutes, half of them for `half`.
 
-Name some of half, width, trend, divergence and rates to run only those.
+Name some of half, width, trend, scaling, divergence and rates to run only those.
 """
 
 import itertools
@@ -86,6 +86,22 @@ def trend(random):
     show(pd.DataFrame(trials), ["coupled", "seeds"], "step")
 
 
+def scaling(random):
+    """The limit and the width's exponent; and what share of the fits give each."""
+    trials = []
+    for case in each(coupled=COUPLED, seeds=(5, 20, 100), step=(0.5, 1, 3), law=made_up.SHAPES.values()):
+        for exponent in random.uniform(0.2, 1, 6):
+            found = bp.size_trend(made_up.scaling(random, width_exponent=exponent, **case))
+            width = found.assign(low=found["width_exponent_low"], high=found["width_exponent_high"])
+            trials.append(
+                case | {"limit": judged(found, made_up.CROSSING).item(), "width": judged(width, exponent).item()}
+            )
+    common.table("coupled", "seeds", "fits", "have a limit", "hold it", "have a width's exponent", "hold it")
+    for names, rows in pd.DataFrame(trials).groupby(["coupled", "seeds"]):
+        shares = [share for name in ("limit", "width") for share in (rows[name].notna().mean(), rows[name].mean())]
+        common.row(*names, len(rows), *shares)
+
+
 def divergence(random):
     trials = []
     for case in each(growth=(0, 1), seeds=(5, 20), shared=(0, 0.9)):
@@ -108,7 +124,7 @@ def rates(_):
 
 
 if __name__ == "__main__":
-    for part in half, width, trend, divergence, rates:
+    for part in half, width, trend, scaling, divergence, rates:
         if part.__name__ in sys.argv[1:] or len(sys.argv) == 1:
             print(f"\n## {part.__name__}")
             part(np.random.default_rng(0))

@@ -48,3 +48,14 @@ def diverging_times(random, *, seeds, shared, growth=0.0):
     luck = shared**0.5 * random.normal(size=(seeds, 1)) + (1 - shared) ** 0.5 * random.normal(size=(seeds, 7))
     times = np.exp(1.5 / (1 - alphas) + 0.4 * (0.3 / (1 - alphas)) ** growth * luck)
     return table(100, alphas, solved=times < 3000, iterations=times.clip(max=3000))
+
+
+def scaling(random, law, *, seeds, step, coupled, exponent=0.5, width_exponent=0.5, sizes=(125, 250, 500, 1000)):
+    """Crossings that tend to CROSSING, and widths that shrink with N. Each size has a grid of `step` scales."""
+    parts = []
+    for n in sizes:
+        centre, scale = CROSSING + 0.05 * (125 / n) ** exponent, 2 * SCALE * (125 / n) ** width_exponent
+        places = step * (np.arange(-math.ceil(5 / step), math.ceil(5 / step) + 1) + random.random() - 0.5)
+        edges = law.ppf(random.random((seeds, 1 if coupled else len(places)))) - law.median()
+        parts.append(table(n, centre + scale * places, solved=places < edges))
+    return pd.concat(parts)

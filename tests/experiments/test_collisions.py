@@ -4,12 +4,10 @@ import sys
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 import pytest
 
 import binperc as bp
 from binperc.cli.main import main
-from binperc.experiments.adaptive import close_in
 from binperc.reports import thresholds
 from binperc.reports.predictions.collisions import code_rate
 from binperc.reports.studies import study
@@ -107,13 +105,3 @@ def test_the_window_is_green_only_above_the_gap(gap, window_from, monkeypatch, c
         (outline,) = shades["the window"].get_paths()
         assert outline.contains_point((0.795, window_from + 0.01))
         assert not outline.contains_point((0.795, window_from - 0.01))
-
-
-@pytest.mark.parametrize("edge", [0.0, 0.05, 0.7, 3.0, 99])
-def test_closing_in_brackets_any_edge_or_ends(edge):
-    runs, _ = close_in(lambda at: pd.DataFrame({"alpha": at, "solved": at[0] < edge}), 0.7, least=0.01, most=12)
-    assert len(runs) < 16  # of the 120 steps of 6% that the range has
-    if 0.01 < edge < 12:
-        assert runs["alpha"][~runs["solved"]].min() / runs["alpha"][runs["solved"]].max() <= 1.06
-    else:
-        assert np.clip(edge, 0.01, 12) in runs["alpha"].tolist()

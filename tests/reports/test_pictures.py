@@ -16,11 +16,11 @@ from matplotlib.path import Path
 
 import binperc as bp
 from binperc.cli.main import main
+from binperc.experiments.adaptive import around_the_edge
 from binperc.figures.charts import Panel
 from binperc.figures.reach import Mark, reach_figure
 from binperc.figures.style import COLOURS
 from binperc.reports import thresholds
-from binperc.reports.edges import around_the_edge
 from binperc.reports.figure_data import FigureData
 from binperc.reports.plots import analyse
 from binperc.reports.studies import reach, study

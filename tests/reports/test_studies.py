@@ -2,14 +2,18 @@ import json
 import math
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 
 import binperc as bp
 from binperc.cli.main import main
-from binperc.experiments.adaptive import on_the_last_slope
+from binperc.experiments.task import cosine
+from binperc.model.ensemble import Ensemble
 from binperc.reports import thresholds
+from binperc.reports.predictions.learning import weights_overlap
 from binperc.reports.studies import study
+from binperc.theory.planted.evolution import conjugate_for
 
 SMALL = "--n 41 --samples 2 --max-iterations 20 --workers 0"
 
@@ -70,6 +74,14 @@ def test_the_study_of_collisions_has_a_window_only_below_the_rate(quick_gap, cap
         ("sign:0.1 --collisions", "margin"),
         ("sign --collisions --overlap 1", "below 1"),
         ("sign --objective error", "did you mean"),
+        ("sign --alphabet -1,0,1 --collisions", "only for weights ±1"),
+        ("sign --alphabet 0,1 --solver sbpi", "only for weights ±1"),
+        ("symmetric:1 --alphabet -1,0,1", "norm"),
+        ("sign --alphabet 0,1 --alphabet -1,1 --objective errors", "only the usual study"),
+        ("sign --alphabet 0,1 --alphabet -1,1 --only capacity", "leave --only out"),
+        ("sign --prior 0.3,0.7 --objective errors", "no teacher"),
+        ("sign --collisions --solver cooling --solver cooling:precision=float", "one attack"),
+        ("sign --device gpu --solver sbpi", "int8"),
     ],
 )
 def test_a_study_refuses_before_it_writes(options, words, capsys):
@@ -102,20 +114,6 @@ def test_rows_at_an_alpha_and_an_overlap(capsys):
         bp.thresholds("symmetric", over=[1], alpha=1)
 
 
-@pytest.mark.parametrize(
-    ("rates", "expected"),
-    [
-        ([1, 1, 0, 0], [0.225, 0.25, 0.275]),
-        ([1, 0.8, 0.2, 0], [0.2, 0.25, 0.3]),
-        ([1, 0, 0, 1], [0.325, 0.35, 0.375]),
-        ([1, 1, 0.8, 0.6], []),
-    ],
-)
-def test_more_runs_go_where_success_last_changes(rates, expected):
-    runs = pd.DataFrame({"alpha": [0.1, 0.2, 0.3, 0.4], "solved": rates})
-    assert on_the_last_slope(runs, 3) == expected
-
-
 def test_the_usual_study_names_its_regions_and_says_how_close_the_solvers_get(quick_limit, monkeypatch):
     figures = []
     monkeypatch.setattr(study, "save_figure", lambda figure, _: figures.append(figure))
@@ -139,3 +137,65 @@ def test_seeds_that_ran_on_one_slope_only_do_not_count_for_the_other():
     falling, rising = bp.half_success(runs).itertuples()
     assert (falling.alpha_half, "too few seeds" in falling.note) == (pytest.approx(0.75), True)
     assert 2.3 < rising.alpha_half < 3
+
+
+def hebb(instance, *, seed, max_iterations):
+    return {"weights": np.where(instance.labels @ instance.patterns > 0, 1, -1), "iterations": 1, "effort": instance.p}
+
+
+def gives_up(instance, *, seed, max_iterations):
+    return None
+
+
+def test_a_study_in_python_takes_solvers_and_writes_nothing():
+    solvers = {"mine": hebb, "default": None, "idle": gives_up}
+    options = {"n": 81, "samples": 3, "max_iterations": 20, "solvers": solvers, "workers": 0}
+    result = bp.study("sign:0.1", only="capacity", **options)
+    assert not list(Path().iterdir())
+    assert result.thresholds.set_index("key")["value"].to_dict() == {"capacity": bp.capacity("sign:0.1").value}
+    edges = result.tables["reach"].set_index("solver")["alpha_half"]
+    assert edges["mine"] < edges["default"] / 2
+    assert math.isnan(edges["idle"])
+    assert "idle has no edge in reach" in repr(result)
+    assert result.runs.query("solver == 'mine'").eval("effort == p").all()
+    assert {text.get_text().partition(":")[0] for text in result.figure.axes[0].get_legend().get_texts()} > set(solvers)
+    again = bp.study("sign:0.1", only="capacity", out="kept", **options)
+    assert set(again.runs["key"]) == set(result.runs["key"]) == set(bp.load_runs("kept/runs.db")["key"])
+
+
+def test_a_study_of_another_alphabet_calls_no_region_of_storage_easy():
+    result = bp.study("sign", alphabet=[-1, 0, 1], n=61, samples=2, max_iterations=20, solvers="cooling", workers=0)
+    values = result.thresholds.set_index("key")["value"]
+    assert values[["capacity", "recovery_threshold"]].tolist() == pytest.approx([1.174482, 2.797973], abs=1e-6)
+    assert values.notna().all()
+    assert set(result.runs["alphabet"]) == {(-1, 0, 1)}
+    storage, _ = result.figure.axes
+    assert not any("easy" in text.get_text() for text in [*storage.texts, *storage.get_legend().get_texts()])
+
+
+def test_a_study_of_several_alphabets(capsys):
+    found = printed_json(capsys, f"study sign --alphabet 0,1 --alphabet 1,-1 --alphabet -1,0,1 {SMALL}")
+    table, runs = pd.DataFrame(found["alphabets"]), bp.load_runs("study/runs.db")
+    assert table["capacity"].tolist() == pytest.approx([0.589738, 0.833079, 1.174482], abs=1e-6)
+    assert table["bits"].tolist() == pytest.approx([1, 1, math.log2(3)])
+    assert table["alpha_half"][1] == bp.half_success(runs[runs["alphabet"].isna()])["alpha_half"].item()
+    assert "alphabet" not in found
+
+
+def test_a_study_under_conditioned_planting(capsys):
+    only = "--only teacher_threshold,recovery_threshold --solver cooling"
+    found = printed_json(capsys, f"study symmetric:1 --planting conditioned {only} {SMALL}")
+    assert [row["value"] for row in found["thresholds"]] == pytest.approx([1.81587550, 2.23097223])
+    runs = bp.load_runs("study/runs.db")
+    assert (runs["planting"] == "conditioned").equals(runs["labels"] == "planted")
+    assert runs.query("labels == 'planted' and solved and alpha > 2.3")["teacher_overlap"].abs().max() == 1
+
+
+@pytest.mark.parametrize("weights", [{"alphabet": [-1, 0, 1]}, {"alphabet": [0, 1, 3], "prior": [0.6, 0.3, 0.1]}])
+def test_the_overlap_of_rounded_weights_is_that_of_a_simulated_field(weights):
+    ensemble, random = Ensemble.checked("sign", planted=True, **weights), np.random.default_rng(0)
+    alphabet, overlap = ensemble.weights, bp.generalization_error("sign", alpha=1.5, **weights).overlaps[0]
+    teacher, conjugate = alphabet.random(random, 200_000), conjugate_for(alphabet, overlap)
+    fields = conjugate * teacher + conjugate**0.5 * random.normal(size=len(teacher))
+    student = alphabet.nearest(alphabet.posterior(fields, conjugate).mean)
+    assert weights_overlap(ensemble, 1.5, optimal=False) == pytest.approx(cosine(teacher, student), abs=0.005)

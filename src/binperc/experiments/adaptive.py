@@ -1,6 +1,5 @@
-"""Spending runs where success changes."""
+"""Adding α to a given grid, where success changes."""
 
-import math
 from collections.abc import Callable, Iterable
 
 import numpy as np
@@ -8,8 +7,8 @@ import pandas as pd
 
 from binperc.model.ensemble import PLANTED
 
-_FIRST_STEP = 1.2  # a factor in α
-_CLOSE_ENOUGH = 1.06  # about the width over which success falls, at N = 500
+_STEP_OUT = 1.07  # a factor in α: about the width over which success falls, at N = 500
+_MOST_STEPS_OUT = 4  # at a tiny N the outcomes are mixed over a wide range
 
 
 def refine(run_at: Callable[[list[float]], pd.DataFrame], alphas: Iterable[float], rounds: int) -> pd.DataFrame:
@@ -30,57 +29,18 @@ def refine(run_at: Callable[[list[float]], pd.DataFrame], alphas: Iterable[float
     return run_at(sorted(grid))
 
 
-def on_the_last_slope(runs: pd.DataFrame, count: int) -> list[float]:
-    """For one solver's runs, `count` α at which success is neither sure nor hopeless, around its last pass through ½.
-
-    They are those that were run, as far as there are any.
-    """
-    rates = runs.groupby("alpha")["solved"].mean()
-    x, rate = rates.index.to_numpy(), rates.to_numpy()
-    if not (crossings := np.flatnonzero(np.diff(rate > 0.5))).size:
-        return []
-    first, last = crossings[-1], crossings[-1] + 1
-    while first > 0 and 0 < rate[first] < 1:
-        first -= 1
-    while last < len(x) - 1 and 0 < rate[last] < 1:
-        last += 1
-    points = np.column_stack([x, rate])[first : last + 1]
-    while len(points) < count + 2:
-        steepest = np.abs(np.diff(points[:, 1])).argmax()
-        points = np.insert(points, steepest + 1, points[steepest : steepest + 2].mean(axis=0), axis=0)
-    nearest_to_half = sorted(points[1:-1], key=lambda point: abs(point[1] - 0.5))
-    return sorted({_short(alpha) for alpha, _ in nearest_to_half[:count]})
-
-
-def close_in(
-    run_at: Callable[[list[float]], pd.DataFrame], start: float, *, least: float, most: float
-) -> tuple[pd.DataFrame, float]:
-    """Seek where falling success passes ½, with no guide but `start`. Returns the runs, and about where that is.
-
-    The steps grow until both sides are seen, and then halve the bracket. Failures are costly, so few are run.
-    """
-    least, most = _short(least), _short(most)
-    mostly_solved, mostly_failed = 0.0, math.inf
-    alpha, step, parts = _short(start), _FIRST_STEP, {}
-    while alpha not in parts and mostly_failed > _CLOSE_ENOUGH * mostly_solved:
-        parts[alpha] = run_at([alpha])
-        if (rate := parts[alpha]["solved"].mean()) > 0.5:
-            mostly_solved = alpha
-        else:
-            mostly_failed = alpha
-        if mostly_solved > 0 and mostly_failed < math.inf:
-            alpha = math.sqrt(mostly_solved * mostly_failed)
-        else:
-            alpha, step = alpha * step if rate > 0.5 else alpha / step, step**1.5
-        alpha = _short(min(max(alpha, least), most))
-    # The crossing's interval has no ends until all succeed at one α, and all fail at another.
-    while not parts[lowest := min(parts)]["solved"].all() and lowest > least:
-        before = _short(max(lowest / _CLOSE_ENOUGH**2, least))
-        parts[before] = run_at([before])
-    while parts[highest := max(parts)]["solved"].any() and highest < most:
-        beyond = _short(min(highest * _CLOSE_ENOUGH**2, most))
-        parts[beyond] = run_at([beyond])
-    return pd.concat(parts.values(), ignore_index=True), alpha
+def around_the_edge(
+    run_at: Callable[[list[float]], pd.DataFrame], alphas: Iterable[float], rounds: int
+) -> pd.DataFrame:
+    """`refine` for one solver, and then further out until the runs at each end agree: else an interval stays open."""
+    runs = refine(run_at, alphas, rounds)
+    for _ in range(_MOST_STEPS_OUT):
+        rates = runs.groupby("alpha")["solved"].mean()
+        ends = (rates.index[0] / _STEP_OUT, rates.iloc[0]), (rates.index[-1] * _STEP_OUT, rates.iloc[-1])
+        if not (further := [_short(alpha) for alpha, rate in ends if 0 < rate < 1]):
+            break
+        runs = pd.concat([runs, run_at(further)], ignore_index=True)
+    return runs
 
 
 def _short(alpha: float) -> float:

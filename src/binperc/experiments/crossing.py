@@ -39,16 +39,6 @@ def crossing_interval(
     return _first_end(axis, solved, tail, random), _first_end(axis[::-1], 1 - solved[:, ::-1], tail, random)
 
 
-def interpolation_range(axis: Floats, solved: Floats) -> tuple[float, float]:
-    """The earliest and the latest crossing if the rates were exact: the part of the interval that is not chance."""
-
-    def earliest(axis: Floats, solved: Floats) -> float:
-        won, tried = (part.sum(axis=0, keepdims=True) for part in _running_sums(solved))
-        return _on_the_axis(axis, _earliest_places(won, tried)[0])
-
-    return earliest(axis, solved), earliest(axis[::-1], 1 - solved[:, ::-1])
-
-
 def _running_sums(solved: Floats) -> tuple[Floats, Floats]:
     """A seed's successes and its runs at the first k points, by [seed, k]."""
     padded = np.pad(solved, ((0, 0), (1, 0)), constant_values=math.nan)

@@ -6,7 +6,7 @@ import time
 import warnings
 from abc import ABC, abstractmethod
 from collections import Counter, deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, CancelledError, Future, wait
 from contextlib import closing, contextmanager, suppress
 from functools import cache
@@ -18,6 +18,7 @@ from binperc.errors import BinpercError, InputError
 from binperc.experiments.identity.revision import built_in_revision
 from binperc.experiments.processes import new_executor, starting_workers, workers_that_fit
 from binperc.experiments.task import ERROR, TIME_LIMIT, Job, Outcome, Plan, Procedure, Task, perform, timed_out, warm_up
+from binperc.operators.devices import cards_for_workers, on_own_card, use_card, wants_a_card
 from binperc.support import checks
 from binperc.support.threads import cores
 from binperc.support.users_code import pickled_with_its_modules
@@ -30,6 +31,7 @@ _SECONDS_TO_FETCH = 5  # a result from a Dask worker; if that takes longer, it i
 _SECONDS_FOR_FIRST_WORKER = 10  # a cluster that was just asked for workers needs some time to start them
 _SECONDS_TO_START, _SECONDS_TO_DRAW_AN_ENTRY = 15, 1e-7  # for a local worker, generously
 
+Shape = tuple[int, int]  # P and N
 Results = Iterator[list[tuple[Task, Outcome]]]
 
 
@@ -41,7 +43,8 @@ class Pool(ABC):
         names = {procedure: task.solver for task, procedure in runs}
         self._prepare(runs)
         packed = {procedure: self._packed(procedure, name) for procedure, name in names.items()}
-        yield from self._results(Job(task, packed[one], time_limit, built_in_revision()) for task, one in runs)
+        library = built_in_revision()
+        yield from self._results(Job(task, packed[one], time_limit, library, one.device) for task, one in runs)
 
     def _prepare(self, runs: Plan) -> None:  # noqa: B027
         """Refuse runs that can't be done here, and get ready for the others."""
@@ -61,7 +64,7 @@ class Pool(ABC):
 
 class InProcess(Pool):
     def _prepare(self, runs: Plan) -> None:
-        _require_memory(runs, 1)
+        _require_memory(runs, 1, on_cards=True)
 
     def _packed(self, procedure: Procedure, name: str) -> Procedure:
         return procedure
@@ -71,8 +74,23 @@ class InProcess(Pool):
             yield [(job.task, perform(job))]
 
 
-def _require_memory(runs: Plan, processes: int) -> None:
-    largest = max(task.n * task.p * (1 if one.patterns is None else _BYTES_PER_OWN_ENTRY) for task, one in runs)
+def _wants_a_card(task: Task, device: str) -> bool:
+    return wants_a_card((task.p, task.n), device)
+
+
+def _largest_for_a_card(runs: Plan) -> Shape | None:
+    shapes = [(task.p, task.n) for task, one in runs if _wants_a_card(task, one.device)]
+    return max(shapes, key=math.prod, default=None)
+
+
+def _require_memory(runs: Plan, processes: int, *, on_cards: bool) -> None:
+    def bytes_per_entry(task: Task, procedure: Procedure) -> int:
+        if procedure.patterns is not None:
+            return _BYTES_PER_OWN_ENTRY
+        is_drawn_there = on_cards and _wants_a_card(task, procedure.device) and not task.ensemble.planting
+        return 0 if is_drawn_there else 1
+
+    largest = max(task.n * task.p * bytes_per_entry(task, procedure) for task, procedure in runs)
     if processes == 1:
         checks.fits_in_memory("the largest instance", largest)
     else:
@@ -125,17 +143,50 @@ class LocalWorkers(_Workers):
 
     _tries, _are_shared = 4, False
 
-    def __init__(self, count: int) -> None:
+    def __init__(self, count: int, cards: Sequence[int] = ()) -> None:
+        """With `cards`, each worker has one of them. Without, the runs that want one go to other workers that do."""
         self._wanted = self._count = count
+        self._cards, self._card_of = cards, dict[Any, int]()
+        self._on_cards: LocalWorkers | None = None
+        self._room_on_cards = -1  # the entries of a matrix that those were counted for
         self._idle: list[Any] = []
         self._busy: dict[Future[Outcome], tuple[Any, float]] = {}
+
+    def run(self, runs: Plan, time_limit: float | None) -> Results:
+        """The cards' runs come first, and never go to a worker without one, where they would take far longer."""
+        if not self._cards and (on_cards := self._workers_on_cards(runs)) is not None:
+            yield from on_cards.run([(task, one) for task, one in runs if _wants_a_card(task, one.device)], time_limit)
+            runs = [(task, one) for task, one in runs if not _wants_a_card(task, one.device)]
+        yield from super().run(runs, time_limit)
+
+    def _workers_on_cards(self, runs: Plan) -> "LocalWorkers | None":
+        if (shape := _largest_for_a_card(runs)) is None:
+            return None
+        if math.prod(shape) > self._room_on_cards or self._on_cards is None:
+            if self._on_cards is not None:
+                self._on_cards.close()  # what they hold on the cards would count as taken
+            device = "gpu" if any(one.device == "gpu" for _, one in runs) else "auto"
+            cards = cards_for_workers(shape, device)[: self._wanted]
+            self._on_cards, self._room_on_cards = LocalWorkers(len(cards), cards) if cards else None, math.prod(shape)
+        return self._on_cards
+
+    def _card_for(self, executor: Any) -> int | None:
+        """A worker keeps its card, and a new one takes a place that none of the others has."""
+        if self._cards and executor not in self._card_of:
+            others = [*self._idle, *(other for other, _ in self._busy.values())]
+            self._card_of = {other: self._card_of[other] for other in others}
+            free = list(self._cards)
+            for taken in self._card_of.values():
+                free.remove(taken)
+            self._card_of[executor] = free[0]
+        return self._card_of.get(executor)
 
     def _capacity(self) -> int:
         return self._count
 
     def _prepare(self, runs: Plan) -> None:
         self._count = workers_that_fit(min(self._wanted, len(runs)), running=len(self._idle))
-        _require_memory(runs, self._count)
+        _require_memory(runs, self._count, on_cards=bool(self._cards))
         for procedure, objective, n in {(procedure, task.objective, task.n) for task, procedure in runs}:
             warm_up(procedure.solver, objective, n)  # compiled once here, and not by every worker
 
@@ -145,7 +196,7 @@ class LocalWorkers(_Workers):
             try:
                 with starting_workers():
                     executor = new_executor(1) if fresh else self._idle.pop()
-                    future: Future[Outcome] = executor.submit(perform, job)
+                    future: Future[Outcome] = executor.submit(_perform_locally, job, self._card_for(executor))
             except BrokenExecutor:  # it died while idle
                 if fresh:
                     raise
@@ -175,6 +226,15 @@ class LocalWorkers(_Workers):
     def close(self) -> None:
         for executor in [*self._idle, *(executor for executor, _ in self._busy.values())]:
             executor.shutdown(kill_workers=True)
+        if self._on_cards is not None:
+            self._on_cards.close()
+
+
+def _perform_locally(job: Job, card: int | None) -> Outcome:
+    if card is None:
+        return perform(job._replace(device="cpu"))
+    use_card(card)
+    return perform(job)
 
 
 class DaskWorkers(_Workers):
@@ -187,6 +247,10 @@ class DaskWorkers(_Workers):
         self._news = threading.Event()
         self._threads, self._counted = 0, -math.inf
         self._warn_after: float | None = time.monotonic() + _SECONDS_FOR_FIRST_WORKER  # None once it has been said
+        self._largest: Shape | None = None  # of the runs that want a card
+
+    def _prepare(self, runs: Plan) -> None:
+        self._largest = _largest_for_a_card(runs)
 
     def _capacity(self) -> int:
         if time.monotonic() > self._counted + _SECONDS_BETWEEN_COUNTS:
@@ -208,7 +272,7 @@ class DaskWorkers(_Workers):
 
     def _submit(self, job: Job) -> Any:
         with self._scheduler_errors():
-            future = self._client.submit(_perform_on_one_core, job, pure=False)
+            future = self._client.submit(_perform_on_one_core, job, self._largest, pure=False)
             future.add_done_callback(lambda _: self._news.set())
         self._futures.add(future)
         return future
@@ -252,9 +316,11 @@ class DaskWorkers(_Workers):
             self._client.cancel(list(self._futures))
 
 
-def _perform_on_one_core(job: Job) -> Outcome:
-    with _thread_pools().limit(limits=1):
-        return perform(job)
+def _perform_on_one_core(job: Job, largest: Shape | None) -> Outcome:
+    """A card is claimed for the sweep's largest matrix, so that a small run can't crowd out a large one."""
+    asked = job.device if _wants_a_card(job.task, job.device) else "cpu"
+    with on_own_card(largest or (0, 0), asked) as device, _thread_pools().limit(limits=1):
+        return perform(job._replace(device=device))
 
 
 @cache

@@ -25,15 +25,20 @@ _SLACK, _SECONDS_OF_SLACK = 5, 2
 _behaviour = operator.attrgetter("status", "iterations", "weights", "second_weights")
 
 
-def in_current_series(runs: Plan, store: Store, pool: Pool, time_limit: float | None, *, retry_failed: bool) -> Plan:
-    """The same runs, each with the revision of the series that its functions reproduce."""
+def in_current_series(
+    runs: Plan, store: Store, pool: Pool, time_limit: float | None, *, retry_failed: bool, at_every_alpha: bool = False
+) -> Plan:
+    """The same runs, each with the revision of the series that its functions reproduce.
+
+    With `at_every_alpha` they have no α yet, so the stored runs at any count as theirs.
+    """
     planned: dict[Procedure, list[Task]] = defaultdict(list)
     for task, procedure in runs:
         planned[procedure].append(task)
     for tasks in planned.values():
         _tell_of_older_series(tasks[0], store.revisions_like(tasks[0]))
     revisions = {
-        procedure: _Check(procedure, tasks, pool, time_limit, retry_failed).current_revision(store)
+        procedure: _Check(procedure, tasks, pool, time_limit, retry_failed, at_every_alpha).current_revision(store)
         for procedure, tasks in planned.items()
         if not procedure.is_fully_described
     }
@@ -78,6 +83,7 @@ class _Check:
     pool: Pool
     time_limit: float | None
     retry_failed: bool
+    at_every_alpha: bool
     # Series share instances, so one run serves them all. The tasks here have the plan's revision.
     redone: dict[Task, Outcome] = dataclasses.field(default_factory=dict)
 
@@ -120,6 +126,9 @@ class _Check:
                 return f"at n = {task.n}, α = {task.alpha:g}, seed {task.seed}: {change}"
         return None
 
+    def _place(self, task: Task) -> Task:
+        return dataclasses.replace(_cell(task), alpha=0.0, p=0) if self.at_every_alpha else _cell(task)
+
     def _sample(self, stored: Stored) -> Stored:
         """A run of each status in each cell: more patience, say, changes the failures and leaves the successes."""
         usable = [(task, old) for task, old in stored if old.status not in (ERROR, TIME_LIMIT)]
@@ -128,9 +137,10 @@ class _Check:
             usable = [(task, old) for task, old in stored if old.status == ERROR]
         if not usable:
             return []
-        cells, smallest = set(map(_cell, self.planned)), min(task.n for task, _ in usable)
+        cells, smallest = set(map(self._place, self.planned)), min(task.n for task, _ in usable)
         # New runs would join the series even if they have no cell in common with it.
-        usable = [run for run in usable if _cell(run[0]) in cells] or [run for run in usable if run[0].n == smallest]
+        shared = [run for run in usable if self._place(run[0]) in cells]
+        usable = shared or [run for run in usable if run[0].n == smallest]
         # The last of each kind is taken: one with weights, which show the smallest change.
         usable.sort(key=lambda run: (run[1].weights is not None, -run[0].seed))
         return list({(_cell(task), old.status): (task, old) for task, old in usable}.values())

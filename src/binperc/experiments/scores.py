@@ -10,9 +10,10 @@ from scipy.special import stdtrit
 
 from binperc.errors import InputError
 from binperc.experiments.statistics import Mishaps, each_series, series_columns
-from binperc.experiments.task import TEACHER
+from binperc.experiments.task import TASK_FIELDS, TEACHER
 from binperc.model import spec
 from binperc.model.activations import allowed_set
+from binperc.model.ensemble import OPTIONS
 from binperc.solvers.objectives.distance import LeastDistance
 from binperc.solvers.objectives.errors import FewestErrors
 from binperc.solvers.objectives.margin import LargestMargin
@@ -79,11 +80,26 @@ def mean_scores(runs: pd.DataFrame) -> pd.DataFrame:
             if not len(values) and len(rows) > sum(mishaps):  # this score isn't measured on such runs
                 continue
             note = _remarks(len(rows) - len(values), mishaps.errors + mishaps.time_outs)
-            found.append(point | {"score": name} | _mean(values, score) | {"note": note} | mishaps._asdict())
+            numbers = mean_and_interval(values, score)
+            found.append(point | {"score": name} | numbers | {"note": note} | mishaps._asdict())
     return pd.DataFrame(found)
 
 
-def _mean(values: Floats, score: Score) -> dict[str, float]:
+def mean_measures(runs: pd.DataFrame, measure: object) -> pd.DataFrame:
+    """As `mean_scores`, for any column of numbers that runs have measured, whether they succeeded or not."""
+    columns = [*series_columns(runs), "alpha"]
+    numbers = runs.drop(columns=[*TASK_FIELDS, *OPTIONS, "time_limit"], errors="ignore").select_dtypes("number")
+    if measure not in (measured := list(numbers.dropna(axis="columns", how="all"))):
+        raise InputError(f"no run has the measure {measure!r}: these have {', '.join(map(str, measured)) or 'none'}")
+    found, unbounded = [], Score("", "", (), least=-math.inf)
+    for point, rows in each_series(runs, columns):
+        values = rows[str(measure)].dropna().to_numpy(float)
+        note = f"{len(rows) - len(values)} left out, which don't report it" if len(values) < len(rows) else ""
+        found.append(point | mean_and_interval(values, unbounded) | {"note": note} | Mishaps.among(rows)._asdict())
+    return pd.DataFrame(found)
+
+
+def mean_and_interval(values: Floats, score: Score) -> dict[str, float]:
     count, mean, spread = len(values), values.mean() if len(values) else math.nan, math.nan
     if count > 1 and math.isfinite(mean):  # an instance without rows has an infinite margin
         spread = stdtrit(count - 1, _UPPER_QUANTILE) * values.std(ddof=1) / math.sqrt(count)

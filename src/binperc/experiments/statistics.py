@@ -1,4 +1,4 @@
-"""Success rates, the point of half success, and its trend with N. An error or a time-out counts as a failure."""
+"""Success rates and the point of half success. An error or a time-out counts as a failure."""
 
 import itertools
 import math
@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.special import betaincinv, chdtrc, ndtri
+from scipy.special import betaincinv, ndtri
 
 from binperc.errors import InputError
-from binperc.experiments.crossing import crossing, crossing_interval, interpolation_range
+from binperc.experiments.crossing import crossing, crossing_interval
 from binperc.experiments.parameters import checked_parameter, laid_along, symbol, with_parameter_only
 from binperc.experiments.task import ERROR, TIME_LIMIT, UNSET
 from binperc.model.ensemble import OPTIONS, PLANTED
@@ -24,7 +24,6 @@ SERIES = [*PROBLEM, *METHOD, "n"]
 
 _FEWEST_SEEDS = 5  # for a bootstrap interval
 _MOST_MISSES = 1.6  # times the stated share, at any true rate: so 95% is never less than 92%
-_FEWEST_SIZES = 3  # a line through two can't be tested
 _CLEAR = 0.25  # a rate this far from ½ is on one side of a crossing; a nearer one may be there by chance
 SIGNIFICANCE = 0.01  # a fitted form is rejected if the data are less likely than this
 
@@ -129,8 +128,6 @@ class _Half(NamedTuple):
     value: float = math.nan
     low: float = math.nan
     high: float = math.nan
-    grid_low: float = math.nan  # the ends that would be left with endless seeds
-    grid_high: float = math.nan
     note: str = ""
 
 
@@ -151,10 +148,11 @@ def half_success(runs: pd.DataFrame, *, along: str = "alpha", confidence: float 
       activation  alpha crossing  kappa_half
     0  symmetric    0.5   rising         0.6
     """
-    return _halves(runs, along, confidence, seed).drop(columns=["grid_low", "grid_high"])
+    return halves_with_their_runs(runs, along, confidence, seed).drop(columns=["axis", "solved"])
 
 
-def _halves(runs: pd.DataFrame, along: str, confidence: float, seed: int = 0) -> pd.DataFrame:
+def halves_with_their_runs(runs: pd.DataFrame, along: str, confidence: float, seed: int = 0) -> pd.DataFrame:
+    """`half_success` with two columns of arrays: the `axis` of a crossing's slope, and `solved` by [seed, point]."""
     confidence, seed = _checked_confidence(confidence), checks.integer("seed", seed)
     columns = [*series_columns(runs), "alpha"]
     along = checked_parameter(runs, along)
@@ -166,12 +164,15 @@ def _halves(runs: pd.DataFrame, along: str, confidence: float, seed: int = 0) ->
         rates = np.nanmean(solved, axis=0)
         slopes = _slopes(rates, series.get("labels") == PLANTED).items() if along == "alpha" else _any_slopes(rates)
         for slope, points in slopes:
+            here = solved[:, points][
+                ~np.isnan(solved[:, points]).all(axis=1)
+            ]  # a seed may have run on another slope only
             if slope:
-                half = _half(axis[points], solved[:, points], symbol(along), confidence, np.random.default_rng(seed))
+                half = _half(axis[points], here, symbol(along), confidence, np.random.default_rng(seed))
             else:
                 half = _Half(note=f"the runs don't bracket half success: widen the range of {symbol(along)}")
             numbers = {"samples": len(solved), f"{along}_half": half.value, "low": half.low, "high": half.high}
-            numbers |= {"grid_low": half.grid_low, "grid_high": half.grid_high}
+            numbers |= {"axis": axis[points], "solved": here}
             found.append(series | {"crossing": slope} | numbers | Mishaps.among(rows).columns(half.note))
     return pd.DataFrame(found)
 
@@ -206,7 +207,6 @@ def _slopes(rates: Floats, may_rise: bool) -> dict[str, Indices]:
 
 def _half(axis: Floats, solved: Floats, name: str, confidence: float, random: np.random.Generator) -> _Half:
     """`solved` is by [seed, point of the axis], and NaN where there is no run. Success falls along the axis."""
-    solved = solved[~np.isnan(solved).all(axis=1)]  # a seed may have run on another slope only
     if math.isinf(value := crossing(axis, solved)):
         return _Half(note=f"the runs don't bracket half success: add {'larger' if value > 0 else 'smaller'} {name}")
     if len(solved) < _FEWEST_SEEDS:
@@ -220,74 +220,10 @@ def _half(axis: Floats, solved: Floats, name: str, confidence: float, random: np
         if math.isinf(end)
     }
     note = f"the interval runs past the last {name}: {' and '.join(sorted(remedies))}" if remedies else ""
-    low, high = min(value, *ends), max(value, *ends)
-    grid_low, grid_high = np.clip(sorted(interpolation_range(axis, solved)), [low, value], [value, high])
-    return _Half(value, low, high, grid_low, grid_high, note)
+    return _Half(value, min(value, *ends), max(value, *ends), note)
 
 
-class _Trend(NamedTuple):
-    limit: float = math.nan
-    low: float = math.nan
-    high: float = math.nan
-    slope: float = math.nan
-
-
-def size_trend(runs: pd.DataFrame, *, along: str = "alpha", confidence: float = 0.95) -> pd.DataFrame:
-    """A weighted fit of `half_success` to `limit` + `slope`/√N, with an interval for the limit.
-
-    That form is an assumption. If under three sizes have a closed interval, or the points reject it, `supported` is
-    false, the limit is NaN, and `note` says why. `sizes` counts those that were fitted, and `note` names the others.
-    `along` is as in `half_success`.
-
-    >>> import binperc as bp
-    >>> runs = bp.sweep("sign", n=[21, 41], alpha=[0.3, 1.5], samples=5, max_iterations=50, workers=0)
-    >>> bp.size_trend(runs).loc[0, "note"]
-    'it needs three sizes N with an interval each'
-    """
-    series_columns(runs)
-    if (along := checked_parameter(runs, along)) == "n":
-        raise InputError("the trend with N is that of another parameter's half success: leave along out, or name one")
-    halves, z = _halves(runs, along, confidence), normal_quantile(confidence)
-    found = []
-    for series, all_rows in each_series(halves, [name for name in (*PROBLEM, *METHOD, "alpha") if name in halves]):
-        for slope, rows in all_rows.groupby("crossing"):
-            usable = rows[has_closed_interval(rows)]
-            trend, objection = _trend(usable, f"{along}_half", z)
-            note = "; ".join(filter(None, [objection, _left_out(set(all_rows["n"]) - set(usable["n"]))]))
-            numbers = {"crossing": slope, "sizes": len(usable), **trend._asdict(), "supported": not objection}
-            found.append(series | numbers | Mishaps.summed(rows).columns(note))
-    return pd.DataFrame(found)
-
-
-def has_closed_interval(halves: pd.DataFrame) -> pd.Series:
-    """For each row of `half_success`: whether `size_trend` fits it."""
-    return (halves["high"] - halves["low"]).between(0, math.inf, inclusive="neither")
-
-
-def _left_out(sizes: set[int]) -> str:
-    if not sizes:
-        return ""
-    listed = ", ".join(str(int(size)) for size in sorted(sizes))
-    return f"N = {listed} {'is' if len(sizes) == 1 else 'are'} left out, for want of a closed interval"
-
-
-def _trend(halves: pd.DataFrame, column: str, z: float) -> tuple[_Trend, str]:
-    """The fit, or else the objection to it. The intervals in `halves` are worth `z` standard errors on either side."""
-    if halves["n"].nunique() < _FEWEST_SIZES:
-        return _Trend(), "it needs three sizes N with an interval each"
-    if halves["n"].duplicated().any():
-        return _Trend(), "success passes ½ this way more than once at one N: keep the runs around one crossing"
-    size, y, low, high = (halves[name].to_numpy(float) for name in ("n", column, "low", "high"))
-    design = np.column_stack([np.ones_like(size), size**-0.5])
-    shares = np.linalg.pinv(design / (high - low)[:, None]) / (high - low)  # of each point in the limit and the slope
-    limit, slope = shares @ y
-    # An interval may be lopsided, so each side has its own error (Zou and Donner 2008).
-    down, up, misfit = y - low, high - y, design @ (limit, slope) - y
-    errors = np.maximum(np.where(misfit > 0, up, down), (high - low) / 2) / z
-    if not chdtrc(len(halves) - 2, np.square(misfit / errors).sum()) > SIGNIFICANCE:
-        return _Trend(), "the points don't lie on a line in 1/√N"
-    # Chance adds in quadrature. The grid's errors are no chance, and may all move the limit the same way.
-    grid = halves[["grid_low", "grid_high"]].to_numpy(float).T
-    by_grid, by_chance = (np.sort(shares[0] * moves, axis=0) for moves in (grid - y, [low, high] - grid))
-    lowers, raises = np.abs(by_grid).sum(axis=1) + np.linalg.norm(by_chance, axis=1)
-    return _Trend(limit, limit - lowers, limit + raises, slope), ""
+def __getattr__(name: str) -> Any:
+    if name != "size_trend":
+        raise AttributeError(name)
+    return __import__("binperc.experiments.trend").experiments.trend.size_trend

@@ -1,5 +1,6 @@
 """The store of runs: one SQLite file with a row a run. docs/store.md lists its columns."""
 
+import functools
 import json
 import logging
 import math
@@ -18,7 +19,7 @@ import pandas as pd
 
 from binperc.errors import BinpercError, InputError
 from binperc.experiments import store_format
-from binperc.experiments.store_format import FIELDS, VERSION, as_cells, columns_of
+from binperc.experiments.store_format import FIELDS, VERSION, as_cells, columns_of, unused_name
 from binperc.experiments.task import (
     ERROR,
     RETRIED,
@@ -31,6 +32,7 @@ from binperc.experiments.task import (
     unpacked_weights,
 )
 from binperc.files.paths import FileName, as_path, require_writable
+from binperc.model.alphabet import checked_alphabet
 from binperc.model.ensemble import NUMERIC_OPTIONS, OPTIONS
 from binperc.support import checks
 
@@ -42,6 +44,7 @@ _APPLICATION = int.from_bytes(b"bprc")
 _COLUMNS = columns_of(FIELDS)
 _task_fields = operator.attrgetter("key", *TASK_FIELDS)
 _FIRST = ["activation", "n", "alpha", "seed", "solver", "solved", "status", "violations", "iterations", "seconds"]
+_alphabet = functools.lru_cache(checked_alphabet)
 _WEIGHTS = ["weights", "second_weights"]
 _ORDER = [
     *("activation", "labels", "patterns", *UNSET, "n", "alpha", "seed"),
@@ -90,6 +93,11 @@ class Store:
         with self._reading(["key"], "WHERE status = ?", [ERROR]) as found:
             return {key for (key,) in found}
 
+    def solved(self) -> set[str]:
+        """The keys of the runs that are."""
+        with self._reading(["key"], "WHERE solved") as found:
+            return {key for (key,) in found}
+
     def activations(self) -> list[str]:
         with self._reading(["DISTINCT activation"], "ORDER BY activation") as found:
             return [activation for (activation,) in found]
@@ -119,12 +127,14 @@ class Store:
             table = pd.DataFrame([row for row in found if keys is None or row[0] in keys], columns=names)
         options = _spread(table.pop("options"), lambda text: OPTIONS | options_from_json(text), OPTIONS)
         measures = _spread(table.pop("measures"), json.loads, _USUAL_MEASURES)
+        for name in measures.columns.intersection([*FIELDS, *OPTIONS]):  # a user's "seconds" is not ours
+            measures = measures.rename(columns={name: unused_name(name, {*FIELDS, *OPTIONS, *measures})})
         table = pd.concat([table, options, measures], axis="columns").astype(_TYPES)
         if weights:
             entries = sum(int(table["n"][table[name].notna()].sum()) for name in _WEIGHTS)
             checks.fits_in_memory("the weights", 8 * entries, "leave weights=True out")
             for name in _WEIGHTS:
-                table[name] = pd.Series(map(_weights_or_none, table[name], table["n"]), dtype=object)
+                table[name] = pd.Series(map(_weights_or_none, table[name], table["n"], table["alphabet"]), dtype=object)
         others = table.columns.drop([*_FIRST, "key"])
         return table[[*_FIRST, *others, "key"]].sort_values(_ORDER, ignore_index=True)
 
@@ -185,8 +195,8 @@ def _spread(texts: pd.Series, parse: Callable[[str], dict[str, Any]], always: Co
     return pd.DataFrame(parsed, columns=names).iloc[codes].reset_index(drop=True)
 
 
-def _weights_or_none(bits: Any, n: int) -> Any:
-    return unpacked_weights(bits, n) if isinstance(bits, bytes) else None
+def _weights_or_none(packed: Any, n: int, values: Any) -> Any:
+    return unpacked_weights(packed, n, _alphabet(values)) if isinstance(packed, bytes) else None
 
 
 def _uri(path: PurePath) -> str:

@@ -4,22 +4,22 @@ import dataclasses
 import itertools
 import logging
 import math
-import time
 import warnings
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from binperc.errors import InputError, TooLargeError
+from binperc.experiments.edges import require_edges, to_the_edges
+from binperc.experiments.execution import errors_in_words, execute
 from binperc.experiments.identity.description import Description, describe, describe_function
-from binperc.experiments.identity.reach import own_changes_ignored
-from binperc.experiments.identity.rounding import grid_point, spellings, tidy_activation, tidy_solver
-from binperc.experiments.pools import Pool, open_pool
-from binperc.experiments.resuming import in_current_series, mended_errors
+from binperc.experiments.identity.rounding import grid_point, tidy_activation, tidy_solver
+from binperc.experiments.pools import open_pool
 from binperc.experiments.scores import is_scored
-from binperc.experiments.store import LockedError, Store, open_store
-from binperc.experiments.task import COLLISION, ERROR, TEACHER, Outcome, Plan, Procedure, Task, as_json
+from binperc.experiments.store import open_store
+from binperc.experiments.task import COLLISION, TEACHER, Plan, Procedure, Task, as_json
 from binperc.files.paths import FileName
 from binperc.model import spec
 from binperc.model.activations import Activation
@@ -35,13 +35,24 @@ from binperc.support import checks
 from binperc.support.progress import Progress
 from binperc.support.streams import GENERATOR_VERSION
 
-__all__ = ["Plan", "RaisedWarning", "errors_in_words", "execute", "plan", "sweep"]
+__all__ = [
+    "EDGE",
+    "MOST_RUNS",
+    "Plan",
+    "RaisedWarning",
+    "choices",
+    "errors_in_words",
+    "execute",
+    "plan",
+    "several",
+    "sweep",
+]
 
 _log = logging.getLogger(__name__)
 
-_MOST_RUNS = 2_000_000
+EDGE = "edge"  # in place of α
+MOST_RUNS = 2_000_000
 _LARGEST_INTEGER = 2**62  # SQLite's have 64 bits
-_SECONDS_BETWEEN_WRITES = 0.2
 
 
 class RaisedWarning(UserWarning):
@@ -52,7 +63,7 @@ def sweep(
     activation: Activation | str | Iterable[Activation | str],
     *,
     n: int | Iterable[int],
-    alpha: float | Iterable[float],
+    alpha: float | Iterable[float] | str,
     samples: int = 20,
     objective: str | None = None,
     solvers: Any = None,
@@ -61,6 +72,10 @@ def sweep(
     noise: float | Iterable[float] = 0.0,
     field_noise: float | Iterable[float] = 0.0,
     overlap: float | Iterable[float] | None = None,
+    alphabet: ArrayLike | None = None,
+    norm: float | Iterable[float] | None = None,
+    prior: ArrayLike | None = None,
+    planting: str | None = None,
     labels: str | None = None,
     patterns: str | PatternFunction = "gaussian",
     seed: int = 0,
@@ -69,19 +84,24 @@ def sweep(
     retry_failed: bool = False,
     workers: int | None = None,
     client: Any = None,
+    device: str = "auto",
     progress: Progress | None = None,
 ) -> pd.DataFrame:
     """Run each solver on `random_instance(..., seed=seed + k)` for k below `samples`. Returns a row a run.
 
     Args:
+        alpha: a number, a list, or "edge", which seeks for each solver and N the α at which half the runs succeed,
+            and returns the runs of that search. It raises if a solver has no such α.
         objective: as in `solve`, so by default "teacher" where there is noise and the solver can learn, and else
             "satisfy". The verifier's scores are the columns `violations`, `margin` and `distance`. Your function is
             called in the same way under each. "teacher" adds `learned_noise` and `generalization_error`.
             "collision" runs `find_collision` instead, and your function is then an attack, as it is there.
         noise, field_noise: as in `random_instance`, for a planted problem. Each is a number or a list.
         overlap: the most that a collision may have; a number or a list.
+        alphabet, norm, prior, planting: as in `random_instance`. For each of the first three a list of several will do.
         solvers: a list of solver objects and functions `f(instance, *, seed, max_iterations)`, or a dict that names
-            them. By default, the default solver.
+            them. By default, the default solver. A function may return a dict such as
+            {"weights": w, "iterations": 12, "energy": 0.3}, whose other entries become columns.
         store: an SQLite file. The runs that it holds are not done again, but for one or two at each point,
             which check that your function still gives them. Without one, nothing is saved.
         patterns: "gaussian", "binary", or a function `f(n, p, *, seed)` that returns a matrix of p rows.
@@ -89,6 +109,7 @@ def sweep(
         retry_failed: do again all runs that timed out or raised an exception.
         workers: local processes; by default one a core. With 0 the runs are done in this process.
         client: a Dask client, or the address of a scheduler, to use instead.
+        device: as in `solve`. The workers share the GPUs. It changes no result, so stored runs serve for any device.
         progress: called with (runs done, runs to do).
 
     >>> import binperc as bp
@@ -107,33 +128,32 @@ def sweep(
         noise=noise,
         field_noise=field_noise,
         overlap=overlap,
+        alphabet=alphabet,
+        norm=norm,
+        prior=prior,
+        planting=planting,
         labels=labels,
         patterns=patterns,
         seed=seed,
         max_iterations=max_iterations,
+        device=device,
     )
     time_limit = None if time_limit is None else checks.positive("time_limit", time_limit)
     retry_failed = checks.flag("retry_failed", retry_failed)
     with open_pool(workers, client) as pool, open_store(store, create=True) as opened:
-        table = execute(runs, opened, pool, time_limit=time_limit, retry_failed=retry_failed, progress=progress)
+        how: dict[str, Any] = {"time_limit": time_limit, "retry_failed": retry_failed, "progress": progress}
+        table = to_the_edges(runs, opened, pool, **how).runs if _is_edge(alpha) else execute(runs, opened, pool, **how)
     if errors := errors_in_words(table):
         effect = "They have no score" if is_scored(table).any() else "They count as failures"
         warnings.warn(f"{errors}. {effect}, and retry_failed=True redoes them", RaisedWarning, stacklevel=2)
     return table
 
 
-def errors_in_words(runs: pd.DataFrame) -> str:
-    """How many runs raised, and each solver's first exception with its place. Empty if none did."""
-    raised = runs[runs["status"] == ERROR]
-    firsts = [f"{solver}: {error}" for solver, error in raised.groupby("solver")["error"].first().items()]
-    return f"{len(raised)} of {len(runs)} runs ended in an error: {'; '.join(firsts)}" if firsts else ""
-
-
 def plan(
     activation: Activation | str | Iterable[Activation | str],
     *,
     n: int | Iterable[int],
-    alpha: float | Iterable[float],
+    alpha: float | Iterable[float] | str,
     samples: int,
     objective: str | None = None,
     solvers: Any = None,
@@ -142,47 +162,56 @@ def plan(
     patterns: str | PatternFunction = "gaussian",
     seed: int = 0,
     max_iterations: int | None = None,
+    device: str = "auto",
     **problem: Any,
 ) -> Plan:
     """The runs, seed by seed, so that a sweep that is cut short has sampled every point alike.
 
-    `problem` has any other keywords of `Ensemble.checked`. For one that is a number, it may have a list.
+    `problem` has any other keywords of `Ensemble.checked`. For one that has numbers, it may have several.
+    With the α "edge" the runs are for `to_the_edges`, and have no rows yet.
     """
-    activations = [tidy_activation(spec.activation(one)) for one in _several("activation", activation)]
-    alphas = _numbers("alpha", alpha, low=0)
-    choices = {name: _choices(name, given) for name, given in problem.items()}
-    sizes, samples = _several("n", n), checks.integer("samples", samples, low=1)
+    activations = [tidy_activation(spec.activation(one)) for one in several("activation", activation)]
+    alphas = [0.0] if _is_edge(alpha) else _numbers("alpha", alpha, low=0)
+    chosen = {name: choices(name, given) for name, given in problem.items()}
+    sizes, samples = several("n", n), checks.integer("samples", samples, low=1)
     seed = checks.integer("seed", seed, high=_LARGEST_INTEGER)
     if objective is not None:
         objective = checks.choice("objective", objective, (*OBJECTIVES, COLLISION))
-    _require_a_fitting_problem(objective, checks.flag("planted", planted), overlap)
-    overlaps: Sequence[float | None] = [None] if overlap is None else _numbers("overlap", overlap)
+    has_a_teacher = checks.flag("planted", planted) or problem.get("planting") is not None
+    _require_a_fitting_problem(objective, has_a_teacher, overlap)
+    overlaps = choices("overlap", overlap)
     described = _described(solvers)
-    axes = activations, sizes, alphas, *choices.values(), overlaps, described
-    if (count := math.prod(map(len, axes)) * samples) > _MOST_RUNS:
-        raise TooLargeError(f"that is {count:,} runs, and a sweep can have {_MOST_RUNS:,}: split it by seed")
+    axes = activations, sizes, alphas, *chosen.values(), overlaps, described
+    if (count := math.prod(map(len, axes)) * samples) > MOST_RUNS:
+        raise TooLargeError(f"that is {count:,} runs, and a sweep can have {MOST_RUNS:,}: split it by seed")
     if max_iterations is not None:
         max_iterations = checks.integer("max_iterations", max_iterations, low=1, high=_LARGEST_INTEGER)
     function = pattern_function(patterns)
     own = None if function is None else describe_function(function)
+    are_described = own is None or own.is_complete
     procedures = {
-        one: Procedure(solver, function, one.is_complete and (own is None or own.is_complete))
+        one: Procedure(solver, function, one.is_complete and are_described, solver.device_for(device))
         for one, solver in described.items()
     }
 
     points: dict[Task, Procedure] = {}
     cant_learn: set[str] = set()
     kind = str(patterns) if own is None else "gaussian"
-    problems = [dict(zip(choices, chosen, strict=True)) for chosen in itertools.product(*choices.values())]
+    problems = [dict(zip(chosen, values, strict=True)) for values in itertools.product(*chosen.values())]
     for act, size, keywords, bound in itertools.product(activations, sizes, problems, overlaps):
         ensemble = Ensemble.checked(act, planted=planted, patterns=kind, **keywords)
+        if ensemble.planting and own is not None:
+            raise InputError("conditioned planting draws Gaussian patterns of its own: leave patterns out")
+        if bound is not None:
+            ensemble.weights.require_binary("the search for a collision")
         warn_of_ties(ensemble, checked_size(size, 0)[0])
         for density, (one, procedure) in itertools.product(alphas, procedures.items()):
             sought = _objective(objective, bound, procedure.solver, ensemble.is_noisy)
             procedure.solver.check(sought, act)
+            procedure.solver.check_alphabet(ensemble.weights)
             if objective is None and ensemble.is_noisy and sought.name != TEACHER:
                 cant_learn.add(one.name)
-            columns, rows = checked_size(size, density)
+            columns, rows = checked_size(size, density, procedure.device)
             task = Task(
                 activation=str(act),
                 labels=ensemble.labels,
@@ -201,14 +230,29 @@ def plan(
                 options=as_json(ensemble.options),
             )
             points[task] = procedure
+    if _is_edge(alpha):
+        require_edges(points)
     for name in sorted(cant_learn):
         _log.info("%s can't learn noisy labels, so it seeks weights that satisfy every row", name)
     return [(dataclasses.replace(task, seed=seed + k), one) for k in range(samples) for task, one in points.items()]
 
 
-def _choices(name: str, given: Any) -> list[Any]:
-    is_unset = given is None and OPTIONS.get(name) is None
-    return _numbers(name, given) if name in NUMERIC_OPTIONS and not is_unset else [given]
+def _is_edge(alpha: object) -> bool:
+    if isinstance(alpha, str) and alpha.strip().lower() != EDGE:
+        raise InputError(f"alpha must be a number, a list of numbers or {EDGE!r}, not {alpha!r}")
+    return isinstance(alpha, str)
+
+
+def choices(name: str, given: Any) -> list[Any]:
+    """The values of an option, from one or several."""
+    if given is None and OPTIONS.get(name) is None:
+        return [None]
+    if name in (*NUMERIC_OPTIONS, "overlap"):
+        return _numbers(name, given)
+    if name not in ("alphabet", "prior") or not _is_list(given):
+        return [given]
+    entries = list(itertools.islice(given, MOST_RUNS))
+    return [list(one) if _is_list(one) else one for one in entries] if any(map(_is_list, entries)) else [entries]
 
 
 def _require_a_fitting_problem(objective: str | None, planted: bool, overlap: object) -> None:
@@ -230,10 +274,10 @@ def _objective(name: str | None, overlap: float | None, solver: Solver, is_noisy
 
 def _described(solvers: Any) -> dict[Description, Solver]:
     """From one solver, a list, or a dict that names them. One that is given twice runs once."""
-    named = solvers.items() if isinstance(solvers, Mapping) else [(None, one) for one in _several("solvers", solvers)]
+    named = solvers.items() if isinstance(solvers, Mapping) else [(None, one) for one in several("solvers", solvers)]
     described: dict[Description, Solver] = {}
     fingerprints: dict[tuple[str, str, str], str] = {}
-    for name, given in _several("solvers", named):
+    for name, given in several("solvers", named):
         solver = tidy_solver(as_solver(given))
         one = describe(solver, None if name is None else str(name))
         if fingerprints.setdefault((one.name, one.settings, one.revision), one.fingerprint) != one.fingerprint:
@@ -246,67 +290,14 @@ def _described(solvers: Any) -> dict[Description, Solver]:
 
 
 def _numbers(name: str, values: Any, *, low: float = -math.inf) -> list[float]:
-    return [checks.real(name, grid_point(one), low=low) for one in _several(name, values)]
+    return [checks.real(name, grid_point(one), low=low) for one in several(name, values)]
 
 
-def _several(name: str, values: Any) -> list[Any]:
-    is_list = isinstance(values, Iterable) and not isinstance(values, str) and getattr(values, "ndim", 1) != 0
-    if not (found := list(itertools.islice(values, _MOST_RUNS + 1)) if is_list else [values]):
+def _is_list(values: Any) -> bool:
+    return isinstance(values, Iterable) and not isinstance(values, str) and getattr(values, "ndim", 1) != 0
+
+
+def several(name: str, values: Any) -> list[Any]:
+    if not (found := list(itertools.islice(values, MOST_RUNS + 1)) if _is_list(values) else [values]):
         raise InputError(f"{name} is empty: give at least one")
     return found
-
-
-def execute(
-    runs: Plan,
-    store: Store,
-    pool: Pool,
-    *,
-    time_limit: float | None = None,
-    retry_failed: bool = False,
-    progress: Progress | None = None,
-) -> pd.DataFrame:
-    """Do the runs that the store lacks. Returns the rows of all `runs`."""
-    runs = _as_stored(runs, store)
-    unsure = {procedure for _, procedure in runs if not procedure.is_fully_described}
-    with own_changes_ignored(function for procedure in unsure for function in procedure.functions):
-        runs = in_current_series(runs, store, pool, time_limit, retry_failed=retry_failed)
-        settled = store.settled(time_limit, retry_failed=retry_failed)
-        if not retry_failed:
-            settled -= mended_errors(runs, store, pool, time_limit)
-        by_key = {task.key: (task, procedure) for task, procedure in runs}
-        _do([run for key, run in by_key.items() if key not in settled], store, pool, time_limit, progress)
-    table = store.table(set(by_key))
-    if time_limit is not None and (late := (table["seconds"] > time_limit) & (table["time_limit"] != time_limit)).any():
-        _log.warning("%d stored runs took longer than this time limit allows, and are kept: see `seconds`", late.sum())
-    return table
-
-
-def _as_stored(runs: Plan, store: Store) -> Plan:
-    """Each with the spelling that its activation has in the store."""
-    spelling = spellings((task.activation for task, _ in runs), store.activations())
-    if all(given == chosen for given, chosen in spelling.items()):
-        return runs
-    return [(dataclasses.replace(task, activation=spelling[task.activation]), one) for task, one in runs]
-
-
-def _do(runs: Plan, store: Store, pool: Pool, time_limit: float | None, progress: Progress | None) -> None:
-    unwritten: list[tuple[Task, Outcome]] = []
-    done, last_written = 0, -math.inf
-    try:
-        for ended in pool.run(runs, time_limit):
-            unwritten += ended
-            done += len(ended)
-            if unwritten and time.monotonic() > last_written + _SECONDS_BETWEEN_WRITES:
-                store.add(unwritten)
-                unwritten, last_written = [], time.monotonic()
-            if progress is not None:
-                progress(done, len(runs))
-        if unwritten:
-            store.add(unwritten)
-    except BaseException:
-        try:
-            if unwritten:
-                store.add(unwritten, wait=False)
-        except LockedError:
-            _log.warning("the store is locked, so resuming will redo the runs not yet saved (%d)", len(unwritten))
-        raise

@@ -6,26 +6,30 @@ import hashlib
 import json
 import math
 import pickle
+import re
 import time
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 import numpy as np
 
 from binperc import __version__
-from binperc.errors import BinpercError, InputError
+from binperc.errors import BinpercError, DeviceError, InputError
 from binperc.experiments.identity.revision import built_in_revision
+from binperc.model.alphabet import BINARY, Alphabet
 from binperc.model.drawing import draw, random_instance
 from binperc.model.ensemble import OPTIONS, Ensemble, Recipe
 from binperc.model.generalization import measured_generalization_error
-from binperc.model.instance import Instance
+from binperc.model.instance import Instance, alphabet_of
 from binperc.model.own_patterns import PatternFunction, draw_own
+from binperc.operators.devices import Device
 from binperc.operators.patterns import PATTERN_KINDS
 from binperc.solvers.collisions.find import find_collision
 from binperc.solvers.collisions.objective import Collide
 from binperc.solvers.collisions.result import Collision
 from binperc.solvers.exact.finish import MOST_SIEVED_WEIGHTS
-from binperc.solvers.function import FunctionSolver, OverrunWarning
+from binperc.solvers.function import ITERATIONS, FunctionSolver, OverrunWarning
 from binperc.solvers.objectives.errors import FewestErrors
 from binperc.solvers.objectives.satisfy import Satisfy
 from binperc.solvers.objectives.teacher import Teacher
@@ -33,7 +37,7 @@ from binperc.solvers.run import Solver
 from binperc.solvers.solution import Solution, Status
 from binperc.solvers.solve import solve
 from binperc.solvers.spec import as_solver
-from binperc.support.arrays import Floats, read_only
+from binperc.support.arrays import Floats, Indices, read_only
 from binperc.support.compiled import seconds_of_compiling
 from binperc.support.interrupts import surely_interruptible
 from binperc.support.streams import stream_key
@@ -87,6 +91,10 @@ class Task:
         problem = {"activation": self.activation, "labels": self.labels, "patterns": self.patterns}
         return ensemble_of_run(problem | options_from_json(self.options))
 
+    def instance(self, own_patterns: PatternFunction | None, device: str = "cpu") -> Instance:
+        recipe, n, p = Recipe(self.ensemble, self.seed), self.n, self.p
+        return draw(recipe, n, p, 1, device) if own_patterns is None else draw_own(own_patterns, recipe, n, p)
+
 
 TASK_FIELDS = tuple(field.name for field in dataclasses.fields(Task))
 _ALWAYS_IN_THE_KEY = [field.name for field in dataclasses.fields(Task) if field.default is dataclasses.MISSING]
@@ -99,12 +107,20 @@ def ensemble_of_run(run: "Mapping[str, Any] | pd.Series") -> Ensemble:
 
     A user's own patterns stand as "gaussian", since their labels and teachers are drawn as those are.
     """
-    given = {name: run[name] for name in ("labels", "patterns", *OPTIONS) if not _is_empty(run.get(name))}
+    given = {name: _as_given(run[name]) for name in ("labels", "patterns", *OPTIONS) if not _is_empty(run.get(name))}
     if given.get("patterns") not in PATTERN_KINDS:
         given["patterns"] = "gaussian"
     if "labels" in given:
         return Ensemble.stored(run["activation"], **given)
     return Ensemble.checked(run["activation"], **given)
+
+
+def _as_given(cell: Any) -> Any:
+    """A table that was read from CSV has an alphabet or a prior as text, such as "(-1.0, 0.0, 1.0)"."""
+    if isinstance(cell, str) and re.fullmatch(r"\(.*\)", cell):
+        with suppress(ValueError):
+            return tuple(map(float, cell[1:-1].split(",")))
+    return cell
 
 
 def _is_empty(cell: object) -> bool:
@@ -151,6 +167,7 @@ class Procedure:
     solver: Solver
     patterns: PatternFunction | None  # None for a built-in kind
     is_fully_described: bool  # false if a user's function states no revision
+    device: Device  # it changes no result, so it is no part of a task
 
     @property
     def functions(self) -> list[object]:
@@ -166,14 +183,18 @@ class Job(NamedTuple):
     procedure: Procedure | bytes  # pickled for workers; unpickling for each run leaves no state between runs
     time_limit: float | None
     library: str  # the caller's `built_in_revision`
+    device: Device
 
 
 def perform(job: Job) -> Outcome:
-    """Raises only if the run could not be begun, or on Ctrl-C. A solver's own exception is an outcome."""
+    """Raises only if the run could not be begun, if its device failed, or on Ctrl-C.
+
+    A solver's own exception is an outcome.
+    """
     task = job.task
     with surely_interruptible():
         procedure = _received(job)
-        solver, instance = procedure.solver, _instance(task, procedure.patterns)
+        solver, instance = procedure.solver, task.instance(procedure.patterns, job.device)
         warm_up(solver, task.objective, task.n)
         began = time.perf_counter()
         try:
@@ -186,15 +207,18 @@ def perform(job: Job) -> Outcome:
                 max_iterations=task.max_iterations,
                 time_limit=job.time_limit,
                 threads=1,
+                device=job.device,
             )
         except OverrunWarning:  # the caller has made warnings errors
             return timed_out(job)
         except (Exception, SystemExit) as error:
+            if isinstance(error, DeviceError) or (job.device == "gpu" and isinstance(error, BinpercError)):
+                raise  # stored, it would stand for the same run on the CPU too
             seconds = time.perf_counter() - began
             return Outcome(ERROR, seconds=seconds, time_limit=job.time_limit, error=what_and_where(error))
     if isinstance(solver, FunctionSolver) and found.status is Status.TIME_LIMIT:
         return timed_out(job)
-    return _outcome(instance, procedure, found)._replace(time_limit=job.time_limit)
+    return _outcome(task, instance, procedure, found)._replace(time_limit=job.time_limit)
 
 
 def _search_without_compiling(
@@ -223,11 +247,6 @@ def _received(job: Job) -> Procedure:
         raise BinpercError(f"a worker can't load the code for {job.task.solver}: {error!r}") from None
 
 
-def _instance(task: Task, own_patterns: PatternFunction | None) -> Instance:
-    recipe = Recipe(task.ensemble, task.seed)
-    return draw(recipe, task.n, task.p, 1) if own_patterns is None else draw_own(own_patterns, recipe, task.n, task.p)
-
-
 def timed_out(job: Job) -> Outcome:
     """Of a user's function, which leaves no weights."""
     return Outcome(TIME_LIMIT, seconds=job.time_limit, time_limit=job.time_limit)
@@ -245,11 +264,14 @@ def warm_up(solver: Solver, objective: str, n: int) -> None:
 
 @functools.lru_cache(maxsize=64)
 def _rehearse(solver: Solver, objective: str, n: int) -> None:
-    _search(random_instance("sign", n=n, alpha=3, threads=1), objective, 0.0, solver=solver, max_iterations=4)
+    instance = random_instance("sign", n=n, alpha=3, threads=1)
+    _search(instance, objective, 0.0, solver=solver, max_iterations=4, device="cpu")
 
 
-def _outcome(instance: Instance, procedure: Procedure, found: Solution | Collision) -> Outcome:
-    is_counted = found.iterations or not isinstance(procedure.solver, FunctionSolver)
+def _outcome(task: Task, instance: Instance, procedure: Procedure, found: Solution | Collision) -> Outcome:
+    measures = dict(found.measures)
+    is_reported = measures.pop(ITERATIONS, None) is not None
+    is_counted = is_reported or found.iterations or not isinstance(procedure.solver, FunctionSolver)
     outcome = Outcome(
         status=found.status.value,
         solved=found.solved,
@@ -257,13 +279,14 @@ def _outcome(instance: Instance, procedure: Procedure, found: Solution | Collisi
         iterations=found.iterations if is_counted else None,
         seconds=found.seconds,
         precision=found.precision,
-        measures=as_json(found.measures),
+        measures=as_json(measures),
     )
     if isinstance(found, Collision):
-        first, second = _packed(found.first), _packed(found.second)
+        first, second = _packed(found.first, BINARY), _packed(found.second, BINARY)
         return outcome._replace(weights=first, second_weights=second, pair_overlap=found.overlap)
     outcome = _with_solution(outcome, instance, found)
-    if found.objective == TEACHER and procedure.patterns is None:  # a user's fresh pattern may behave otherwise
+    # The error is that on a Gaussian pattern. A user's fresh one, or a conditioned one, may behave otherwise.
+    if found.objective == TEACHER and procedure.patterns is None and not task.ensemble.planting:
         return outcome._replace(generalization_error=measured_generalization_error(instance, found.magnetizations))
     return outcome
 
@@ -273,17 +296,29 @@ def _with_solution(outcome: Outcome, instance: Instance, solution: Solution) -> 
     is_cut_short = solution.timed_out and not solution.optimal
     return outcome._replace(
         status=TIME_LIMIT if is_cut_short else outcome.status,
-        teacher_overlap=None if instance.teacher is None else float((instance.teacher * solution.weights).mean()),
-        weights=_packed(solution.weights),
+        teacher_overlap=None if instance.teacher is None else cosine(instance.teacher, solution.weights),
+        weights=_packed(solution.weights, alphabet_of(instance)),
         margin=solution.margin,
         distance=solution.distance,
     )
 
 
-def _packed(weights: Floats) -> bytes:
+def cosine(first: Floats, second: Floats) -> float:
+    """For ±1 it is the mean product. Weights that are all 0 have no direction, and get 0."""
+    lengths = math.sqrt(np.square(first).sum() * np.square(second).sum())
+    return float((first * second).sum()) / lengths if lengths else 0.0
+
+
+def _packed(weights: Floats, alphabet: Alphabet) -> bytes:
     """Each weight's place among its alphabet's sorted values, in as few bits as the alphabet needs: one for ±1."""
-    return np.packbits(weights > 0).tobytes()
+    return np.packbits(alphabet.levels.searchsorted(weights)[:, None] & _bit_values(alphabet) != 0).tobytes()
 
 
-def unpacked_weights(bits: bytes, n: int) -> Floats:
-    return read_only(2.0 * np.unpackbits(np.frombuffer(bits, np.uint8), count=n) - 1)
+def unpacked_weights(packed: bytes, n: int, alphabet: Alphabet = BINARY) -> Floats:
+    values = _bit_values(alphabet)
+    bits = np.unpackbits(np.frombuffer(packed, np.uint8), count=n * len(values))
+    return read_only(alphabet.levels[bits.reshape(n, -1) @ values])
+
+
+def _bit_values(alphabet: Alphabet) -> Indices:
+    return 2 ** np.arange((len(alphabet.values) - 1).bit_length())[::-1]

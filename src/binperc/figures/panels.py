@@ -114,7 +114,7 @@ def panels(
     for axes, (problem, rows) in zip(all_axes, problems, strict=False):
         words = problem_in_words(problem, of_collisions=are_collisions(rows))
         axes.set_title(textwrap.fill(words, LONGEST_LINE, max_lines=3), fontsize=11, parse_math=False)
-        named = list(_named(rows, [column for column in curve_columns if column in rows and column != along]))
+        named = list(named_curves(rows, [column for column in curve_columns if column in rows and column != along]))
         curves = [
             Line(name, Series(axes, measured_look(looks.setdefault(name, len(looks))), place, len(named)), part)
             for place, (name, part) in enumerate(named)
@@ -128,7 +128,7 @@ def are_collisions(rows: pd.DataFrame) -> bool:
     return "objective" in rows and bool((rows["objective"] == COLLISION).all())
 
 
-def _named(rows: pd.DataFrame, columns: list[str]) -> Iterator[tuple[str, pd.DataFrame]]:
+def named_curves(rows: pd.DataFrame, columns: list[str]) -> Iterator[tuple[str, pd.DataFrame]]:
     """Each curve, with as much of its description as tells it from the others."""
     for series, part in each_series(rows, columns):
         namesakes = rows[rows["solver"] == series["solver"]] if "solver" in series else rows

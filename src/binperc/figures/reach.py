@@ -9,6 +9,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from binperc.experiments.statistics import METHOD
 from binperc.figures.panels import Line, axis_label, panels
 from binperc.figures.regions import Region, regions
 from binperc.figures.style import GREY, INK, THRESHOLD_LINES
@@ -34,7 +35,7 @@ def reach_figure(
     rates: pd.DataFrame, halves: pd.DataFrame, storage: Mapping[str, Mark], planted: Mapping[str, Mark], title: str
 ) -> Figure:
     """From `success_rates` and `half_success`, and the thresholds of the two problems by their keys."""
-    figure, drawn = panels(rates, title, "alpha", ["solver"], None)
+    figure, drawn = panels(rates, title, "alpha", METHOD, None)
     for panel in drawn:
         axes, is_planted = panel.axes, panel.problem["labels"] == "planted"
         marks = planted if is_planted else storage

@@ -9,7 +9,8 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from binperc.experiments.parameters import symbol
-from binperc.experiments.statistics import METHOD, has_closed_interval
+from binperc.experiments.statistics import METHOD
+from binperc.experiments.trend import USUAL_EXPONENT, has_closed_interval, power_of_n
 from binperc.figures.panels import GivenAxes, Line, Panel, axis_label, has_room, panels
 from binperc.figures.style import DASHES, GREY
 from binperc.figures.words import conditions
@@ -35,7 +36,26 @@ def success_figure(
             curve.draw(along, "rate")
         panel.cross_mishaps(along, "rate")
         panel.axes.set(xlabel=axis_label(along), ylabel="share of runs solved", ylim=(-0.03, 1.03))
-        _mark(panel, marks, vertical=True)
+        mark_thresholds(panel, marks, vertical=True)
+    return figure
+
+
+def measure_figure(
+    means: pd.DataFrame, measure: str, marks: Marks, title: str, *, along: str = "alpha", ax: GivenAxes = None
+) -> Figure:
+    """From `mean_measures`."""
+    figure, drawn = panels(means, title, along, [*METHOD, "n"], ax)
+    for panel in drawn:
+        for curve in panel.curves:
+            is_partial = (curve.rows["note"] != "").any()
+            remark = (
+                ": not reported" if curve.rows["mean"].isna().all() else ": of some runs only" if is_partial else ""
+            )
+            curve.draw(along, "mean", remark)
+        panel.cross_mishaps(along, "mean")
+        panel.axes.set_xlabel(axis_label(along))
+        panel.axes.set_ylabel(f"mean {measure}", parse_math=False)  # its name is the user's text
+        mark_thresholds(panel, marks, vertical=True)
     return figure
 
 
@@ -60,7 +80,7 @@ def time_figure(
         axes.set(xlabel=axis_label(along), ylabel=f"median {_MEASURES[measure]} to a solution")
         if axes.dataLim.y1 > 0:
             axes.set_yscale("log")
-        _mark(panel, marks, vertical=True)
+        mark_thresholds(panel, marks, vertical=True)
     return figure
 
 
@@ -94,34 +114,42 @@ def trend_figure(
 ) -> Figure:
     """From `half_success` and `size_trend`. A size whose interval isn't closed is hollow, and the legend names it."""
     figure, drawn = panels(halves, title, along, [*METHOD, "crossing"], ax)
+    exponent = trends["exponent"].iloc[0] if "exponent_low" not in trends else USUAL_EXPONENT  # fitted ones differ
     for panel in drawn:
         axes = panel.axes
         for curve in panel.curves:
             rows, fit = curve.rows, curve.among(trends).iloc[0]
-            x, y = rows["n"] ** -0.5, rows[f"{along}_half"]
+            x, y = rows["n"].astype(float) ** -exponent, rows[f"{along}_half"]
             is_open = y.notna() & ~has_closed_interval(rows)
             remarks = [
                 _fit_in_words(fit, "limit", "limit"),
+                *_under_other_exponents(fit),
                 *_sizes(rows["n"][is_open], "hollow, with no closed interval, and left out of the fit"),
                 *_sizes(rows["n"][y.isna()], "left out, as the runs don't bracket half success"),
             ]
             curve.series.draw(x, y, (rows["low"], rows["high"]), label=curve.label("\n".join(remarks)), joined=False)
             curve.series.overlay(x[is_open], y[is_open], markerfacecolor="white")
             if fit["supported"]:
-                ends = np.array([0, x[y.notna()].max()])
-                style = curve.series.style
-                axes.plot(ends, fit["limit"] + fit["slope"] * ends, color=style["color"], ls=style["ls"])
-        axes.set(xlabel="1/√N", ylabel=f"{symbol(along)} of half success")
+                places, style = np.linspace(0, x[y.notna()].max()), curve.series.style
+                centres = fit["limit"] + fit["slope"] * places ** (fit["exponent"] / exponent)
+                axes.plot(places, centres, color=style["color"], ls=style["ls"])
+        axes.set(xlabel=power_of_n(exponent), ylabel=f"{symbol(along)} of half success")
         axes.set_xlim(left=0)
-        _mark(panel, marks, vertical=False)
+        mark_thresholds(panel, marks, vertical=False)
     return figure
+
+
+def _under_other_exponents(fit: pd.Series) -> list[str]:
+    others = {"⅓": fit["limit_if_third"], "1": fit["limit_if_one"]}
+    words = [f"{limit:.3f} if the exponent is {name}" for name, limit in others.items() if not math.isnan(limit)]
+    return [", and ".join(words)] if words else []
 
 
 def _sizes(sizes: pd.Series, remark: str) -> list[str]:
     return [f"N = {', '.join(map(str, sizes))}: {remark}"] if len(sizes) else []
 
 
-def _mark(panel: Panel, marks: Marks, *, vertical: bool) -> None:
+def mark_thresholds(panel: Panel, marks: Marks, *, vertical: bool) -> None:
     """A threshold far from the data is named in the legend only, so that the data stay readable."""
     axes = panel.axes
     low, high = axes.get_xlim() if vertical else axes.get_ylim()

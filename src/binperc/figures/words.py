@@ -22,6 +22,8 @@ def conditions(problem: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def value_in_words(value: object) -> str:
+    if isinstance(value, tuple):
+        return f"{{{', '.join(map(value_in_words, value))}}}"
     return f"{value:g}" if isinstance(value, float) else str(value)
 
 

@@ -8,9 +8,10 @@ import math
 import threading
 import time
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from concurrent.futures import Future
 from dataclasses import dataclass
+from numbers import Real
 from typing import Any
 
 from binperc.errors import InputError
@@ -18,10 +19,14 @@ from binperc.model.activations import Activation
 from binperc.model.instance import without_secrets
 from binperc.solvers.run import Objective, Run, Solver, Stop
 from binperc.solvers.solution import SearchResult, Status
+from binperc.support import checks
 from binperc.support.interrupts import surely_interruptible
 
 SolverFunction = Callable[..., Any]
+ITERATIONS = "iterations"
 
+_COUNTS = (ITERATIONS, "rate_iterations")  # the measures that are whole numbers
+_MOST_COUNTED = 2**53  # a float holds every whole number up to it
 _SECONDS_TO_STOP = 0.25  # Python code stops within milliseconds of being told to, even on a busy machine
 _SECONDS_HELD = 1.0  # if the waiting thread wakes this late, compiled code held the interpreter
 
@@ -32,9 +37,13 @@ class OverrunWarning(UserWarning):
 
 @dataclass(frozen=True)
 class FunctionSolver(Solver):
-    """The function returns weights, the result of a search, or None if it gives up. The verifier judges them."""
+    """The function returns weights, the result of a search, or None if it gives up. The verifier judges them.
+
+    To report more, it returns a dict such as {"weights": w, "iterations": 12, "energy": 0.3}.
+    """
 
     function: SolverFunction
+    any_alphabet = True
 
     def serves(self, objective: Objective) -> bool:
         return True
@@ -53,10 +62,34 @@ class FunctionSolver(Solver):
         with surely_interruptible():
             found = call() if math.isinf(deadline) else _call_until(deadline, call)
         if isinstance(found, SearchResult):
+            run.measures |= found.measures
             run.iterations, run.precision, found = found.iterations, found.precision, found.weights
+        elif isinstance(found, Mapping):
+            run.measures |= _measures(found)
+            run.iterations, found = int(run.measures.get(ITERATIONS, 0)), found["weights"]
         if found is not None:
             run.checkpoint(run.objective.checked_answer(found, run.instance))
         raise Stop(Status.UNSOLVED)
+
+
+def _measures(report: Mapping[Any, Any]) -> dict[str, float]:
+    """All but the weights. One that is None or NaN was not measured."""
+    if "weights" not in report:
+        raise InputError('the dict that a solver function returns needs the key "weights", with None to give up')
+    measures: dict[str, float] = {}
+    for name, value in report.items():
+        if not (isinstance(name, str) and name.strip()):
+            raise InputError(f"the name of a solver's measure must be text, not {name!r}")
+        if name == "weights" or value is None:
+            continue
+        number = value.item() if getattr(value, "ndim", None) == 0 else value  # of NumPy's, or another library's
+        if not isinstance(number, Real):
+            raise InputError(f"the solver's measure {name!r} must be one number, not {type(value).__name__}")
+        if name in _COUNTS:
+            measures[name] = checks.integer(f"the solver's {name}", number, high=_MOST_COUNTED)
+        elif not math.isnan(number):
+            measures[name] = float(number)
+    return measures
 
 
 def _call_until(deadline: float, call: Callable[[], Any]) -> Any:

@@ -1,3 +1,4 @@
+from fractions import Fraction
 from pathlib import Path
 from typing import Annotated
 
@@ -14,8 +15,9 @@ def plot(
     kind: Annotated[
         str | None,
         Option(
-            help="solved (the share of runs), score (under an objective), time (iterations and seconds to a solution) "
-            "or size (the trend with N). By default score if runs have an objective, and else solved."
+            help="solved (the share of runs), score (under an objective), time (iterations and seconds to a solution), "
+            "size (the trend with N) or collapse (finite-size scaling). By default score if runs have an objective, "
+            "and else solved."
         ),
     ] = None,
     along: Annotated[
@@ -23,6 +25,13 @@ def plot(
         Option(
             metavar="PARAMETER", help="Such as kappa, delta, edge2 or n. By default alpha, or else the one that varies."
         ),
+    ] = None,
+    measure: Annotated[
+        str | None, Option(metavar="COLUMN", help="Draw its mean instead, such as one that your solver reports.")
+    ] = None,
+    exponent: Annotated[
+        str | None,
+        Option(help="For size and collapse: the power of 1/N by which the edge moves, or free. By default 0.5."),
     ] = None,
     activation: Annotated[list[str] | None, Option(metavar="SPEC", help="Only this one; repeat it for more.")] = None,
     thresholds: Annotated[bool, Option(help="Mark the theory's thresholds.")] = True,
@@ -39,6 +48,8 @@ def plot(
       binperc plot runs.db --out success.png
       binperc plot runs.db --kind time --table times.csv
       binperc plot runs.db --along kappa --algorithmic-limit
+      binperc plot runs.db --kind collapse
+      binperc plot runs.db --measure violations
     """
     from binperc.experiments.store import load_several
     from binperc.files.paths import require_replaceable
@@ -59,7 +70,16 @@ def plot(
                 f"the store has no runs of that activation, only of {', '.join(runs['activation'].unique())}"
             )
         runs = runs[wanted]
-    found = analyse(runs, files[0], kind, thresholds, along=along, limit=algorithmic_limit)
+    found = analyse(
+        runs,
+        files[0],
+        kind,
+        thresholds,
+        along=along,
+        measure=measure,
+        exponent=_exponent(exponent),
+        limit=algorithmic_limit,
+    )
     if table is not None:
         save_table(found.plotted, table)
     if json:
@@ -69,3 +89,11 @@ def plot(
         return
     print_summary(found.summary)
     print_saved(files)
+
+
+def _exponent(typed: str | None) -> float | str | None:
+    """A fraction such as 1/3 will do."""
+    try:
+        return None if typed is None else float(Fraction(typed))
+    except (ValueError, ArithmeticError):
+        return typed

@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from binperc.errors import BinpercError
+from binperc.experiments.adaptive import around_the_edge
 from binperc.experiments.pools import Pool
 from binperc.experiments.store import Store
 from binperc.experiments.sweep import Plan, execute, plan
 from binperc.model.drawing import random_instance
-from binperc.reports.edges import around_the_edge
 from binperc.solvers.reinforced import RAMP
 from binperc.solvers.solve import solve
 from binperc.support.progress import ProgressByName

@@ -1,1 +1,1 @@
-"""Studies: theory beside runs whose α it chooses. `study.py` has their shape, and each other file one kind."""
+"""Studies: theory beside runs whose α it chooses. `study.py` has their course, and `base.py` what their kinds share."""

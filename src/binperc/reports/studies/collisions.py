@@ -6,19 +6,20 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from binperc.experiments.adaptive import close_in
+from binperc.errors import InputError
+from binperc.experiments.edge_search import Search, usual_searches
 from binperc.experiments.statistics import half_success
-from binperc.experiments.task import COLLISION
+from binperc.experiments.sweep import EDGE
+from binperc.experiments.task import COLLISION, Task
 from binperc.figures.collisions import NO_PROOF, collision_figure
 from binperc.figures.words import problem_in_words
 from binperc.reports.predictions.collisions import EXISTENCE, code_rate
 from binperc.reports.question import Question, ask
 from binperc.reports.rows import Row, long_table
-from binperc.reports.studies.study import LARGEST_ALPHA, Bench, Findings, Settings, Study, cell, interval
+from binperc.reports.studies.base import Bench, Findings, Settings, Study, cell, interval
 from binperc.theory.collisions.threshold import collision_threshold
 
 _USUAL_OVERLAPS = 0.0, 0.5, 0.8, 0.9
-_FIRST_ALPHA = 0.7  # amid the reaches of the usual activations; each later search starts from the last reach
 _SMOOTH = 60  # points of a quick curve
 _LEAST_WIDTH = 0.9  # of the picture, in overlap, so that the code's rate is seen to rise
 
@@ -29,6 +30,8 @@ class CollisionStudy(Study):
     def __init__(self, question: Question, settings: Settings, overlaps: Sequence[float] | None) -> None:
         self._overlaps = sorted(set(overlaps or _USUAL_OVERLAPS))
         super().__init__(question, settings, objective=COLLISION, overlap=self._overlaps)
+        if self.solver_count > 1:
+            raise InputError("a study of collisions draws one attack: give one solver, or compare several in a sweep")
 
     def usual_keys(self) -> list[str]:
         return []
@@ -37,13 +40,17 @@ class CollisionStudy(Study):
         return [self.question._replace(overlap=overlap) for overlap in self._overlaps], ["collision_barrier"]
 
     def measure(self, rows: dict[str, Row], bench: Bench) -> pd.DataFrame:
-        parts, reach = [], _FIRST_ALPHA
+        parts: list[pd.DataFrame] = []
+
+        def searches(task: Task) -> list[Search]:
+            """Failed attacks are costly. So each search starts from the last one's reach, and only brackets its own."""
+            (search,) = usual_searches(task)
+            reached = [alpha for runs in parts for alpha in runs["alpha"][runs["solved"]]]
+            return [search._replace(start=max(reached, default=search.start), on_the_slope=0)]
+
         for overlap in self._overlaps:
-            run_at = bench.runner(
-                f"attacks at overlap {overlap:g}", self.ensemble, objective=COLLISION, overlap=overlap
-            )
-            runs, reach = close_in(run_at, reach, least=1 / self.settings.n, most=LARGEST_ALPHA)
-            parts.append(runs)
+            runs = self.settings.plan(self.ensemble, alpha=EDGE, objective=COLLISION, overlap=overlap)
+            parts.append(bench.seek_edges(f"attacks at overlap {overlap:g}", runs, searches).runs)
         return pd.concat(parts, ignore_index=True)
 
     def conclude(self, runs: pd.DataFrame, shown: list[Row], slow: list[list[Row]]) -> Findings:

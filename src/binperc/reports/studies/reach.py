@@ -1,81 +1,91 @@
-"""The usual study: the predicted thresholds, beside what the default solver and the paper's reach."""
+"""The usual study: the predicted thresholds, beside what solvers reach."""
 
 import math
 from collections.abc import Sequence
-from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from binperc.errors import InputError
-from binperc.experiments.adaptive import on_the_last_slope
+from binperc.experiments.edge_search import LARGEST_ALPHA, Search, usual_searches
 from binperc.experiments.statistics import half_success, success_rates
+from binperc.experiments.sweep import EDGE
+from binperc.experiments.task import Plan, Task
 from binperc.figures.reach import Mark, reach_figure
-from binperc.reports.edges import around_the_edge
+from binperc.model.alphabet import BINARY
+from binperc.model.ensemble import Ensemble
 from binperc.reports.rows import Row
-from binperc.reports.studies.study import DEFAULT_SOLVER, LARGEST_ALPHA, Bench, Findings, Study, cell, interval
+from binperc.reports.studies.base import Bench, Findings, Study, cell, interval
 from binperc.reports.threshold_keys import USUAL_LEVEL, chosen_keys
-from binperc.reports.thresholds import LIMIT, MAIN, OF_A_TEACHER, OF_STORAGE, level_of
-from binperc.solvers.default import Cooling
+from binperc.reports.thresholds import LIMIT, MAIN, OF_A_TEACHER, OF_STORAGE
 from binperc.solvers.reinforced import AMP, RAMP
 from binperc.solvers.run import Solver
 
 _USUAL_KEYS = (*MAIN, "annealed_capacity", "annealed_overlap_gap", "annealed_teacher_threshold")
-_ROUNDS = {"storage": 2, "planted": 1}
-_POINTS_AT_AN_EDGE, _TIMES_AT_AN_EDGE = 3, 2  # these get so many times the samples
+_ON_THE_SLOPE = 2  # fewer than in a sweep, since those nearest to the edge get as many seeds again
 _RATE_TIMES_BUDGET = 1.5  # RAMP then freezes just within the budget
 
 
-class ReachStudy(Study):
-    needed_keys = MAIN
-    _skipped: Sequence[str] = ()  # why a part has no runs
+class EdgeStudy(Study):
+    """One whose runs go where each solver has its edge."""
 
-    def usual_keys(self) -> list[str]:
-        return chosen_keys(None, USUAL_LEVEL, _USUAL_KEYS)
-
-    def first_keys(self, shown: Sequence[str]) -> list[str]:
-        """The lifted gaps place the runs too."""
-        return chosen_keys([*self.needed_keys, *shown], USUAL_LEVEL)
-
-    def measure(self, rows: dict[str, Row], bench: Bench) -> pd.DataFrame:
-        grids, self._skipped = _grids(rows)
-        if not grids:
-            raise InputError(f"there is nothing to run: {'; '.join(self._skipped)}")
-        papers: dict[str, dict[str, Solver]] = {
-            "storage": {"the paper's RAMP": RAMP(rate=self._rate, precision="float")},
-            "planted": {"the paper's AMP": AMP(precision="float")},
-        }
-
-        def run_series(part: str, name: str, solver: Solver) -> pd.DataFrame:
-            """Each solver has its own edge, and its runs go there."""
-            options: dict[str, Any] = {"ensemble": getattr(self.question, part), "solvers": {name: solver}}
-            runs = around_the_edge(bench.runner(f"{part}: {name}", **options), grids[part], _ROUNDS[part])
-            if not (edge := on_the_last_slope(runs, _POINTS_AT_AN_EDGE)):
-                return runs
-            samples = _TIMES_AT_AN_EDGE * self.settings.samples
-            more = bench.runner(f"{part}: {name}, at its edge", samples=samples, **options)(edge)
-            return pd.concat([runs[~runs["alpha"].isin(more["alpha"])], more])
-
-        series = [(part, *named) for part in grids for named in {DEFAULT_SOLVER: Cooling(), **papers[part]}.items()]
-        return pd.concat([run_series(*each) for each in series], ignore_index=True)
-
-    def conclude(self, runs: pd.DataFrame, shown: list[Row], slow: list[list[Row]]) -> Findings:
-        storage, planted = _marks(shown, (*OF_STORAGE, LIMIT)), _marks(shown, OF_A_TEACHER)
-        title = f"The regions for N → ∞, and how far solvers get at N = {self.settings.n}\n{self.method}; 95% bars"
-        if (runs["labels"] != "planted").any():
-            title += f"; RAMP at the rate {self._rate:.2g}"
-        reach = half_success(runs).sort_values("labels", key=lambda labels: labels == "planted", kind="stable")
-        figure = reach_figure(success_rates(runs), reach, storage, planted, title)
-        return Findings(figure, {"reach": reach}, _lines(reach), self._skipped)
-
-    @property
-    def _rate(self) -> float:
-        return _RATE_TIMES_BUDGET / self.settings.max_iterations
+    remarks: Sequence[str] = ()  # why a part has no runs, or a solver no edge
 
     @property
     def method(self) -> str:
         samples, budget = self.settings.samples, f"at most {self.settings.max_iterations:,} iterations"
-        return f"{samples} instances a point and {_TIMES_AT_AN_EDGE * samples} at an edge, {budget}"
+        return f"{samples} instances a point and {2 * samples} at an edge, {budget}"
+
+    def at_the_edges(self, runs: Plan, bench: Bench) -> pd.DataFrame:
+        found, not_found = bench.seek_edges("runs", runs, _searches, more_seeds=self.settings.samples)
+        self.remarks = [*self.remarks, *not_found]
+        return found
+
+
+def _searches(task: Task) -> list[Search]:
+    """With a teacher, the edge that matters is where it is found. The other is only bracketed."""
+    return [
+        search._replace(on_the_slope=_ON_THE_SLOPE if search.is_rising == task.ensemble.planted else 0)
+        for search in usual_searches(task)
+    ]
+
+
+class ReachStudy(EdgeStudy):
+    needed_keys = ("capacity", "teacher_threshold", "recovery_threshold")
+
+    def usual_keys(self) -> list[str]:
+        """Gaps and the algorithmic limit are known only for ±1."""
+        if self.ensemble.weights != BINARY:
+            return chosen_keys([*self.needed_keys, "annealed_capacity"], None)
+        return chosen_keys(None, USUAL_LEVEL, _USUAL_KEYS)
+
+    def measure(self, rows: dict[str, Row], bench: Bench) -> pd.DataFrame:
+        why_not = {self.question.storage: _why_no_storage(rows), self.question.planted: _why_no_teacher(rows)}
+        self.remarks = list(filter(None, why_not.values()))
+        if all(why_not.values()):
+            raise InputError(f"there is nothing to run: {'; '.join(self.remarks)}")
+        return self.at_the_edges([run for part in why_not if not why_not[part] for run in self._plan(part)], bench)
+
+    def _plan(self, part: Ensemble) -> Plan:
+        """Unless the user names solvers, the paper's joins the default one. It is in float, and so on the CPU."""
+        runs = self.settings.plan(part, alpha=EDGE)
+        papers: Solver = AMP(precision="float") if part.planted else RAMP(rate=self._rate, precision="float")
+        if self.settings.solvers is None and (papers.any_alphabet or part.weights == BINARY):
+            solvers = {f"the paper's {type(papers).__name__}": papers}
+            runs += self.settings.plan(part, alpha=EDGE, solvers=solvers, device="cpu")
+        return runs
+
+    def conclude(self, runs: pd.DataFrame, shown: list[Row], slow: list[list[Row]]) -> Findings:
+        storage, planted = _marks(shown, (*OF_STORAGE, LIMIT)), _marks(shown, OF_A_TEACHER)
+        title = f"The regions for N → ∞, and how far solvers get at N = {self.settings.n}\n{self.method}; 95% bars"
+        if self.settings.solvers is None and (runs["solver"] == "the paper's RAMP").any():
+            title += f"; RAMP at the rate {self._rate:.2g}"
+        reach = half_success(runs).sort_values("labels", key=lambda labels: labels == "planted", kind="stable")
+        figure = reach_figure(success_rates(runs), reach, storage, planted, title)
+        return Findings(figure, {"reach": reach}, _lines(reach), self.remarks)
+
+    @property
+    def _rate(self) -> float:
+        return _RATE_TIMES_BUDGET / self.settings.max_iterations
 
 
 def _marks(rows: list[Row], keys: Sequence[str]) -> dict[str, Mark]:
@@ -93,24 +103,20 @@ def _lines(reach: pd.DataFrame) -> list[list[str]]:
     return lines
 
 
-def _grids(rows: dict[str, Row]) -> tuple[dict[str, list[float]], list[str]]:
-    """The first α to try in each part, and why the other parts can't run."""
-    grids, skipped = {}, []
-    capacity, teacher, recovery = (rows[key] for key in ("capacity", "teacher_threshold", "recovery_threshold"))
+def _why_no_storage(rows: dict[str, Row]) -> str:
+    capacity = rows["capacity"]
     if capacity.estimate is None:
-        skipped.append(f"storage runs skipped: {capacity.reason}")
-    elif capacity.value > LARGEST_ALPHA:
-        skipped.append(f"storage runs skipped: the capacity, {capacity.value:.4g}, is huge; use binperc sweep")
-    else:
-        edge = np.nanmin([row.value for key, row in rows.items() if key in OF_STORAGE or level_of(key)])
-        grids["storage"] = list(edge * np.array([0.6, 0.85, 1.05]))
+        return f"storage runs skipped: {capacity.reason}"
+    if capacity.value > LARGEST_ALPHA:
+        return f"storage runs skipped: the capacity, {capacity.value:.4g}, is huge; use binperc sweep"
+    return ""
 
+
+def _why_no_teacher(rows: dict[str, Row]) -> str:
+    teacher, recovery = rows["teacher_threshold"], rows["recovery_threshold"]
     if teacher.estimate is None or recovery.estimate is None:
-        skipped.append(f"planted runs skipped: {teacher.reason or recovery.reason}")
-    elif recovery.value > LARGEST_ALPHA:
+        return f"planted runs skipped: {teacher.reason or recovery.reason}"
+    if recovery.value > LARGEST_ALPHA:
         size = "infinite" if math.isinf(recovery.value) else f"huge ({recovery.value:.4g})"
-        skipped.append(f"planted runs skipped: the recovery threshold is {size}, so AMP can't reach the teacher")
-    else:
-        gap = np.fmin(rows["planted_overlap_gap"].value, teacher.value)
-        grids["planted"] = [*(gap * np.array([0.7, 1.0])), *(recovery.value * np.array([0.85, 1.15, 1.5]))]
-    return grids, skipped
+        return f"planted runs skipped: the recovery threshold is {size}, so AMP can't reach the teacher"
+    return ""

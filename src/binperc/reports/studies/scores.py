@@ -7,12 +7,13 @@ import numpy as np
 import pandas as pd
 
 from binperc.errors import InputError
+from binperc.experiments.edge_search import LARGEST_ALPHA
 from binperc.experiments.scores import SCORES, mean_scores
 from binperc.figures.scores import score_figure
 from binperc.reports.predictions.score_theory import score_theory
 from binperc.reports.question import Question
 from binperc.reports.rows import Row
-from binperc.reports.studies.study import LARGEST_ALPHA, Bench, Findings, Settings, Study, cell, interval
+from binperc.reports.studies.base import Bench, Findings, Settings, Study, cell, interval
 from binperc.reports.thresholds import LIMIT
 
 # In units of the capacity. Below it the best margin is positive, and above it there must be errors.
@@ -34,7 +35,8 @@ class ScoreStudy(Study):
         return placed(rows["capacity"], _PLACES.get(self._objective, _USUAL_PLACES))
 
     def measure(self, rows: dict[str, Row], bench: Bench) -> pd.DataFrame:
-        return bench.runner("runs", self.ensemble, objective=self._objective)(self._alphas or self.usual_alphas(rows))
+        alphas = self._alphas or self.usual_alphas(rows)
+        return bench.run(self.settings.plan(self.ensemble, alpha=alphas, objective=self._objective))
 
     def conclude(self, runs: pd.DataFrame, shown: list[Row], slow: list[list[Row]]) -> Findings:
         means = mean_scores(runs)
@@ -58,8 +60,10 @@ def placed(unit: Row, multiples: Sequence[float]) -> list[float]:
 def _lines(means: pd.DataFrame, theory: pd.DataFrame) -> list[list[str]]:
     known = theory.dropna(subset="value")
     names, values = list(known["name"].unique()), known.set_index(["score", "alpha", "name"])["value"].to_dict()
-    return [["score", "alpha", "mean", "95% interval", *names]] + [
-        [SCORES[row["score"]].words, f"{row['alpha']:g}", cell(row["mean"], 4), interval(row, 4)]
+    solver = ["solver"] if means["solver"].nunique() > 1 else []
+    return [["score", *solver, "alpha", "mean", "95% interval", *names]] + [
+        [SCORES[row["score"]].words, *(row[name] for name in solver), f"{row['alpha']:g}"]
+        + [cell(row["mean"], 4), interval(row, 4)]
         + [cell(values.get((row["score"], row["alpha"], name), np.nan), 4) for name in names]
         for row in means.to_dict("records")
     ]

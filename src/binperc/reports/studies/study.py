@@ -1,150 +1,153 @@
-"""What every study does: the thresholds first, then the runs that they place, and then a picture and tables."""
+"""The course of every study: the thresholds first, then the runs, and then a picture and tables."""
 
-from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, NamedTuple
 
 import pandas as pd
 from matplotlib.figure import Figure
+from numpy.typing import ArrayLike
 
-from binperc.experiments.pools import Pool
-from binperc.experiments.store import Store, open_store
-from binperc.experiments.sweep import Plan, errors_in_words, execute, plan
+from binperc.experiments.execution import errors_in_words
+from binperc.experiments.pools import Pool, open_pool
+from binperc.experiments.store import open_store
 from binperc.figures.style import drawing, save_figure
-from binperc.files.paths import make_folder
-from binperc.model.ensemble import Ensemble
-from binperc.reports.question import Question
+from binperc.files.paths import FileName, make_folder
+from binperc.model.activations import Activation
 from binperc.reports.rows import Row, each_row, long_table
+from binperc.reports.studies.base import Bench, Findings, Settings, Study
+from binperc.reports.studies.kinds import chosen_study
 from binperc.reports.threshold_keys import chosen_keys
 from binperc.reports.thresholds import LIMIT
 from binperc.reports.workers import computing
 from binperc.results.spreadsheet import save_table
-from binperc.support.progress import ProgressByName
-
-LARGEST_ALPHA = 12.0  # beyond it a study would take too long
-DEFAULT_SOLVER = "default solver"
+from binperc.support.progress import Progress, ProgressByName, no_progress
 
 
-class Settings(NamedTuple):
-    n: int
-    samples: int
-    seed: int
-    max_iterations: int
-
-    def __str__(self) -> str:
-        return f"{self.samples} instances a point, at most {self.max_iterations:,} iterations"
-
-    def plan(self, ensemble: Ensemble, **options: Any) -> Plan:
-        """`options` are those of `sweep`."""
-        labels = {"planted": True} if ensemble.planted else {"labels": ensemble.labels}
-        usual = self._asdict() | {"solvers": {DEFAULT_SOLVER: None}}
-        return plan(ensemble.activation, **usual | labels | ensemble.options | options)
-
-
-class Bench(NamedTuple):
-    """Where a study's runs are done and kept."""
-
-    settings: Settings
-    store: Store
-    pool: Pool
-    progress: ProgressByName
-
-    def runner(self, name: str, ensemble: Ensemble, **options: Any) -> Callable[[Sequence[float]], pd.DataFrame]:
-        """Gives the runs at the α that it is given, and does only the missing ones. `options` are those of `sweep`."""
-        report = self.progress(name)
-        return lambda alphas: execute(
-            self.settings.plan(ensemble, alpha=alphas, **options), self.store, self.pool, progress=report
-        )
-
-
-class Findings(NamedTuple):
+@dataclass(frozen=True, eq=False, repr=False)
+class StudyResult:
+    runs: pd.DataFrame  # as from `sweep`
+    thresholds: pd.DataFrame  # as from `thresholds`
     figure: Figure
-    tables: dict[str, pd.DataFrame]  # by the names that they have in JSON and as files
-    lines: list[list[str]]  # the table that is printed, headings first
-    remarks: Sequence[str]
+    tables: dict[str, pd.DataFrame]  # those of this kind of study, such as "reach"
+    remarks: tuple[str, ...]  # what was skipped or not found, and why
+    _summary: str
+
+    def __repr__(self) -> str:
+        return "\n".join([self._summary, *self.remarks])
 
 
-class Study(ABC):
-    """One kind of study. Making it checks the arguments, before anything is computed or written."""
+def study(
+    activation: Activation | str,
+    *,
+    n: int = 500,
+    samples: int = 10,
+    max_iterations: int = 600,
+    solvers: Any = None,
+    only: str | Iterable[str] | None = None,
+    objective: str | None = None,
+    alpha: float | Iterable[float] | None = None,
+    overlap: float | Iterable[float] | None = None,
+    labels: str | None = None,
+    noise: float | None = None,
+    field_noise: float | None = None,
+    alphabet: ArrayLike | None = None,
+    norm: float | None = None,
+    prior: ArrayLike | None = None,
+    planting: str | None = None,
+    seed: int = 0,
+    out: FileName | None = None,
+    workers: int | None = None,
+    client: Any = None,
+    device: str = "auto",
+    progress: Progress | None = None,
+) -> StudyResult:
+    """The predicted thresholds beside what solvers reach: `runs`, `thresholds`, `figure`, `tables` and `remarks`.
 
-    needed_keys: ClassVar[tuple[str, ...]] = ()  # the thresholds that place the runs
-    caution: ClassVar[str] = ""  # printed below the table
+    Args:
+        solvers: as in `sweep`. By default the default solver, and in the usual study the paper's too.
+        only: the thresholds to show, as in `thresholds`. By default the slow algorithmic limit is among them.
+        objective: "margin", "errors", "distance" or "teacher" draws that score against α instead, and so does a noise.
+            `alpha` may then give the points. "collision" draws where collisions are found, at each `overlap`.
+        alphabet: as in `random_instance`. A list of several compares what a weight of each stores.
+        out: a folder for the picture, the tables and the store of runs, from which a study resumes. Without one,
+            nothing is saved.
 
-    def __init__(self, question: Question, settings: Settings, **options: Any) -> None:
-        """`options` are those of `sweep` that are particular to the kind."""
-        self.question, self.settings = question, settings
-        settings.plan(self.ensemble, **{"alpha": 1.0} | options)
+    The other arguments are those of `sweep`.
 
-    @property
-    def ensemble(self) -> Ensemble:
-        """The problem that its runs are of."""
-        return self.question.storage
-
-    @property
-    def method(self) -> str:
-        return str(self.settings)
-
-    @abstractmethod
-    def usual_keys(self) -> list[str]:
-        """The thresholds that are shown, unless others are chosen."""
-
-    def first_keys(self, shown: Sequence[str]) -> list[str]:
-        """The thresholds that are computed before the runs."""
-        return chosen_keys([*self.needed_keys, *shown], None) if self.needed_keys or shown else []
-
-    def slow_theory(self) -> tuple[list[Question], list[str]]:
-        """Questions and their keys, which are answered beside the runs for `conclude` alone."""
-        return [], []
-
-    @abstractmethod
-    def measure(self, rows: dict[str, Row], bench: Bench) -> pd.DataFrame:
-        """The runs, given the first thresholds by their keys."""
-
-    @abstractmethod
-    def conclude(self, runs: pd.DataFrame, shown: list[Row], slow: list[list[Row]]) -> Findings:
-        """`slow` has the rows for each question of `slow_theory`."""
+    >>> import binperc as bp
+    >>> result = bp.study("symmetric:0.5", n=61, samples=3, max_iterations=30, only="capacity", workers=0)
+    >>> result.thresholds["value"].round(3).tolist(), sorted(set(result.runs["solver"]))
+    ([0.722], ['default solver', "the paper's RAMP"])
+    """
+    chosen = chosen_study(
+        activation,
+        Settings(n, samples, seed, max_iterations, solvers, device),
+        objective=objective,
+        alphas=alpha,
+        overlaps=overlap,
+        labels=labels,
+        noise=noise,
+        field_noise=field_noise,
+        alphabet=alphabet,
+        norm=norm,
+        prior=prior,
+        planting=planting,
+    )
+    with open_pool(workers, client) as pool:
+        report = conduct(chosen, only, out, pool, workers=workers, progress=lambda _: progress or no_progress)
+    figure, tables, (headings, *lines), remarks = report.findings
+    summary = pd.DataFrame(lines, columns=headings).to_string(index=False)
+    remarks = (*remarks, *filter(None, [chosen.caution]))
+    return StudyResult(
+        report.runs, long_table(report.first + report.last + report.slow), figure, tables, remarks, summary
+    )
 
 
 class Report(NamedTuple):
     first: list[Row]  # the thresholds that were announced before the runs
     last: list[Row]  # and those that were computed beside them
+    slow: list[Row]  # those of `Study.slow_theory`, which its findings show
+    runs: pd.DataFrame
     findings: Findings
     files: list[Path]
 
 
 def conduct(
     study: Study,
-    only: str | None,
-    out: Path,
+    only: str | Iterable[str] | None,
+    out: FileName | None,
     pool: Pool,
     *,
-    helpers: int,
+    workers: int | None,
     progress: ProgressByName,
-    announce: Callable[[list[Row]], None],
+    announce: Callable[[list[Row]], None] = lambda _: None,
 ) -> Report:
-    """`helpers` is the number of processes for each part of the theory that is slow: 1, or 0 to do it here."""
-    keys = study.usual_keys() if only is None else chosen_keys(only, None)
-    limits, question = [key for key in keys if key == LIMIT], study.question
-    folder = make_folder(out)
+    """Each part of the theory that is slow gets a process, unless `workers` is 0."""
+    keys, question, helpers = study.shown_keys(only), study.question, 0 if workers == 0 else 1
+    limits, first_keys = [key for key in keys if key == LIMIT], {*study.needed_keys, *keys} - {LIMIT}
+    folder = None if out is None else make_folder(out)
     with (
         computing([question] if limits else [], limits, helpers) as coming_limits,
         computing(*study.slow_theory(), helpers) as coming_theory,
     ):
-        first_keys = study.first_keys([key for key in keys if key not in limits])
-        rows = {row.key: row for row in each_row(question, first_keys, progress("thresholds"))}
+        in_order = chosen_keys(first_keys, None) if first_keys else []
+        rows = {row.key: row for row in each_row(question, in_order, progress("thresholds"))}
         if first := [row for row in rows.values() if row.key in keys]:
             announce(first)
-        with open_store(folder / "runs.db", create=True) as store:
-            runs = study.measure(rows, Bench(study.settings, store, pool, progress))
+        with open_store(folder and folder / "runs.db", create=True) as store:
+            runs = study.measure(rows, Bench(store, pool, progress))
         progress("the slow theory")(0, 1)
         last = [row for _, answer in coming_limits for row in answer]
         slow = [answer for _, answer in sorted(coming_theory, key=lambda placed: placed[0])]
+        progress("the slow theory")(1, 1)
     with drawing():
         findings = study.conclude(runs, first + last, slow)
     if errors := errors_in_words(runs):
         findings = findings._replace(remarks=[*findings.remarks, errors])
-    return Report(first, last, findings, _save(findings, runs, first + last, folder))
+    files = [] if folder is None else _save(findings, runs, first + last, folder)
+    return Report(first, last, [row for answer in slow for row in answer], runs, findings, files)
 
 
 def _save(findings: Findings, runs: pd.DataFrame, rows: list[Row], folder: Path) -> list[Path]:
@@ -153,14 +156,3 @@ def _save(findings: Findings, runs: pd.DataFrame, rows: list[Row], folder: Path)
         save_table(table, folder / f"{name}.csv")
     save_figure(findings.figure, folder / "study.png")
     return [folder / "study.png", *(folder / f"{name}.csv" for name in tables)]
-
-
-def cell(value: float, decimals: int = 3) -> str:
-    return "" if pd.isna(value) else f"{value:.{decimals}f}"
-
-
-def interval(row: Any, decimals: int = 3) -> str:
-    """Of a row of statistics; or its note, if it has one."""
-    return row["note"] or (
-        "" if pd.isna(row["low"]) else f"{cell(row['low'], decimals)} to {cell(row['high'], decimals)}"
-    )
