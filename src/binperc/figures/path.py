@@ -14,10 +14,10 @@ def path_figure(found: FlipPath, ax: GivenAxes = None) -> Figure:
     title = "Violated rows along a path of single flips"
     figure, (axes, *_) = new_figure(1, 1, title, height=4.8) if ax is None else given_axes(ax)
     kind = "a random path" if found.method == "random" else "the path found"
-    standing = "so solutions connect the ends" if found.barrier == 0 else "an upper bound on the least"
+    standing = "so solutions connect the ends" if found.barrier == 0 else "an upper bound: a lower path may exist"
     label = f"{kind}, of {counted(len(found.flips), 'flip')}: barrier {found.barrier}, {standing}"
     counts = found.violations if len(found.flips) else found.violations.repeat(2)
-    axes.plot(np.linspace(0, 1, len(counts)), counts, color=BLUE, lw=1.4, zorder=3, label=label)
+    axes.plot(np.linspace(0, 1, len(counts)), counts, color=BLUE, lw=1.1, zorder=3, label=label)
     expected = found.random_violations
     label = f"the mean of random straight paths, by a formula: at most {expected.max():.1f}"
     axes.plot(np.linspace(0, 1, len(expected)), expected, color=GREY, ls="--", label=label)

@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 
 from binperc.experiments.statistics import METHOD
 from binperc.figures.panels import GivenAxes, Panel, panels
-from binperc.figures.style import GREY, RED
+from binperc.figures.style import GREY
 
 _TITLE = "Stability under resampling: each pair of runs, and their mean with its 95% interval"
 _WIDEST_LINEAR = 20  # the ratio of the largest share to the least, beyond which the axis is logarithmic
@@ -58,7 +58,7 @@ def _draw_theory(panel: Panel, theory: pd.DataFrame) -> None:
     ]
     if bands:
         label = panel.theory_label("no two solutions have these overlaps (proved as N → ∞)")
-        panel.axes.vlines(*zip(*bands, strict=True), color=RED, lw=9, alpha=0.3, label=label)
+        panel.axes.vlines(*zip(*bands, strict=True), color=GREY, lw=9, alpha=0.3, label=label)
     elif len(unknown) < len(theory):
         panel.note(panel.theory_label("the first moment forbids no overlap of two solutions here"))
     if not unknown.empty:

@@ -1,14 +1,16 @@
 """An instance whose patterns are partly drawn anew, as in the overlap gap's argument against stable algorithms."""
 
+import dataclasses
 import hashlib
 import math
+from typing import cast
 
 import numpy as np
 from scipy.special import ndtri
 
 from binperc.errors import InputError
 from binperc.model.instance import Instance, Unshared, alphabet_of, patterns_of, properties_of, require_instance
-from binperc.operators.patterns import DrawnPatterns, Patterns
+from binperc.operators.patterns import DrawnPatterns, Patterns, StoredPatterns
 from binperc.support import checks, streams
 from binperc.support.arrays import Floats, Matrix, read_only
 
@@ -31,13 +33,17 @@ def resample(instance: Instance, *, correlation: float, seed: int = 0) -> Instan
     seed = checks.integer("seed", seed)
     if correlation == 1:
         return instance
-    return Instance(
+    other = Instance(
         patterns=Unshared(resampled_matrix(instance, correlation, seed)),
         labels=instance.labels,
         activation=instance.activation,
         offsets=instance.offsets,
         **alphabet_of(instance).options,
     )
+    # Solvers measure any other matrix, and the measured sizes of its rows alone would send a chaotic run elsewhere.
+    is_standard = patterns_of(instance).has_standard_entries
+    other._patterns = dataclasses.replace(cast("StoredPatterns", other._patterns), has_standard_entries=is_standard)
+    return other
 
 
 def checked_correlation(correlation: object) -> float:
