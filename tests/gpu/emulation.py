@@ -32,6 +32,7 @@ def unstarted(monkeypatch):
     devices.say_why_the_cpu.cache_clear()
     loaded = {name: sys.modules.pop(name) for name in cupy_modules()}
     yield
+    monkeypatch.undo()  # now, or a test that has hidden the emulated CuPy would bring it back
     for name in cupy_modules():
         del sys.modules[name]
     sys.modules.update(loaded)

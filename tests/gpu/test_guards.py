@@ -193,6 +193,12 @@ def test_patterns_that_need_float(emulate, all_are_large, kind):
     assert advised.device == "gpu"
 
 
+def test_an_alphabet_that_is_too_fine_for_int8(emulate):
+    emulate(8e9)
+    with pytest.raises(UnsupportedError, match="need iterations in float"):
+        bp.solve(bp.random_instance("sign", n=101, alpha=0.3, alphabet=[-1, 0.99, 1]), device="gpu")
+
+
 def test_auto_goes_by_size_and_by_whether_a_card_has_started(emulate, monkeypatch, caplog):
     def device_at(n):
         return bp.solve(bp.random_instance("sign", n=n, alpha=0.5)).device

@@ -149,6 +149,29 @@ def test_verdicts(launches, redrawn, patterns, alphabet, is_summed_on_the_card):
     assert on_gpu.rows.tolist() == np.flatnonzero(fields < 1e-9).tolist()
 
 
+@pytest.mark.parametrize(
+    ("options", "is_summed_on_the_card"),
+    [
+        ({"alphabet": [-1, 0, 1], "alpha": 0.8}, True),
+        ({"alphabet": [0, 1], "norm": 0.3, "alpha": 0.3}, True),
+        ({"alphabet": [-300, -100, 100, 300], "alpha": 0.9}, True),
+        ({"alphabet": [-0.7, 0.1, 0.9], "alpha": 0.7}, False),
+        ({"alphabet": [0, 1], "prior": [0.8, 0.2], "planted": True, "alpha": 1.6}, True),
+    ],
+)
+def test_other_alphabets(launches, redrawn, monkeypatch, options, is_summed_on_the_card):
+    monkeypatch.setattr(undecided, "_FEWEST_TO_CANCEL", 0)
+    instance = bp.random_instance("sign", n=301, **options)
+    solution = same_run(launches, instance, max_iterations=200)
+    assert solution.solved
+    assert (instance.labels * (instance.patterns @ solution.weights) > 0).all()
+    assert bool(launches["exact_sums"]) == is_summed_on_the_card
+
+
+def test_a_conditioned_teacher(launches):
+    same_run(launches, bp.random_instance("symmetric:1", n=201, alpha=1, planting="conditioned"))
+
+
 @pytest.mark.parametrize("has_room_for_copies", [True, False])
 def test_narrowing_and_the_exact_pass(launches, redrawn, monkeypatch, has_room_for_copies):
     def no_room(*_):

@@ -13,10 +13,11 @@ fails here with an AssertionError: see `_kernels` and `_arrays`. The environment
 from types import SimpleNamespace as _Names
 
 from . import _arrays, _cards, _kernels
-from ._arrays import asarray, empty, ndarray, zeros
+from ._arrays import asarray, dot, empty, ndarray, zeros
 from ._kernels import RawModule
 
-__all__ = ["RawModule", "asarray", "cuda", "empty", "ndarray", "zeros"]
+__all__ = ["RawModule", "asarray", "cuda", "dot", "empty", "ndarray", "zeros"]
+__version__ = "emulated"
 
 cuda = _Names(
     MemoryPool=_cards.MemoryPool,

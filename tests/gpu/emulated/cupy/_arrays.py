@@ -81,3 +81,8 @@ def asarray(a):
     array = empty(a.shape, a.dtype)
     array._values[...] = a
     return array
+
+
+def dot(a, b):
+    """For the benchmark."""
+    return asarray(a.get() @ b.get())
