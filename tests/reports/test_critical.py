@@ -119,3 +119,18 @@ def test_the_command(capsys):
     assert found["value"] == pytest.approx(symmetric_kappa(0.5), abs=1e-10)
     assert main(["critical", "symmetric", "--alpha", "0.5"]) == 0
     assert "0.318639" in capsys.readouterr().out
+
+
+def test_the_alphabet_and_the_planting_reach_the_threshold(capsys):
+    """Half the ternary weights are 0, so a field has the variance ½, and a weight the entropy 1.5 log 2."""
+    command = "critical symmetric --alpha 2 --threshold annealed_capacity --alphabet -1,0,1 --norm 0.5 --json"
+    assert main(command.split()) == 0
+    found = json.loads(capsys.readouterr().out)
+    assert (found["value"], found["norm"]) == pytest.approx((symmetric_kappa(2 / 1.5) * math.sqrt(0.5), 0.5))
+    planted = bp.critical_parameter("symmetric", alpha=0.5, threshold="teacher_threshold", planting="conditioned")
+    assert planted.value == pytest.approx(symmetric_kappa(0.5))
+    assert "conditioned" in planted.quantity
+    with pytest.raises(bp.UnsupportedError, match="only for weights ±1"):
+        bp.critical_parameter("sign", alpha=0.5, threshold="algorithmic_limit", alphabet=[0, 1])
+    with pytest.raises(bp.InputError, match=r"^the alphabet has the value 1 repeated"):
+        bp.critical_parameter("sign", alpha=0.5, alphabet=[1, 1])
