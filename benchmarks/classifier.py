@@ -1,4 +1,4 @@
-"""The classifier's held-out accuracy with its defaults, beside logistic regression. About two minutes."""
+"""The classifier's held-out accuracy with its defaults, beside logistic regression. About ten minutes."""
 
 import common
 import numpy as np
@@ -14,6 +14,7 @@ from binperc.sklearn import BinaryPerceptronClassifier
 SHUFFLES = 5
 MODELS = {
     "Weights ±1": BinaryPerceptronClassifier(),
+    "Weights 0 and ±1": BinaryPerceptronClassifier(alphabet=[-1, 0, 1]),
     "Logistic regression": LogisticRegression(max_iter=1000),
     "The larger class": DummyClassifier(),
 }
@@ -30,6 +31,7 @@ def accuracy(model, x, y):
 if __name__ == "__main__":
     images, digits = load_digits(return_X_y=True)
     data = {f"Digit {digit} or not": (images, digits == digit) for digit in (8, 3)}
+    data["All ten digits"] = images, digits
     data["Breast cancer"] = load_breast_cancer(return_X_y=True)
     common.table("", *data)
     for name, model in MODELS.items():

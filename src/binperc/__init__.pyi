@@ -14,9 +14,10 @@ from .errors import (
 from .experiments.finite_size import finite_size_capacity
 from .experiments.protocol import fit_divergence, time_to_solution
 from .experiments.stability import stability
-from .experiments.statistics import half_success, size_trend, success_rates
+from .experiments.statistics import half_success, success_rates
 from .experiments.store import load_runs, merge_runs
 from .experiments.sweep import sweep
+from .experiments.trend import size_trend
 from .files.export.formats import export_instance
 from .files.instances import load_instance, save_instance
 from .files.weights import load_weights, save_weights

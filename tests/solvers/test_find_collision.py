@@ -39,7 +39,8 @@ def test_a_failed_search_returns_its_best_pair():
     instance = bp.random_instance("sign", n=60, alpha=3)
     pair = bp.find_collision(instance, overlap=0.2, max_iterations=40)
     verdict = bp.verify_collision(instance, pair.first, pair.second, overlap=0.2)
-    assert (pair.solved, pair.status, pair.iterations) == (False, "max-iterations", 40)
+    assert (pair.solved, pair.status) == (False, "max-iterations")
+    assert 30 < pair.iterations <= 40  # a schedule skips those that would change nothing
     assert verdict.far_enough
     assert 0 < pair.violations == verdict.violations < 0.35 * instance.p  # a random pair has 0.44
     assert "no collision found" in str(pair)

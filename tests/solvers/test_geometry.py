@@ -34,8 +34,8 @@ def assert_different_solutions(instance, solutions, count):
 
 
 def test_eight_solutions_lie_far_apart_and_share_one_matrix(monkeypatch):
-    calls, quantize = [], operator.Int8Matrix
-    monkeypatch.setattr(operator, "Int8Matrix", lambda *arguments: calls.append(1) or quantize(*arguments))
+    calls, quantize = [], operator.CpuMatrix
+    monkeypatch.setattr(operator, "CpuMatrix", lambda *arguments: calls.append(1) or quantize(*arguments))
     instance = bp.random_instance("sign", n=2000, alpha=0.5)
     solutions = bp.sample_solutions(instance, count=8)
     assert_different_solutions(instance, solutions, 8)

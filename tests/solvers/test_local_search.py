@@ -53,7 +53,7 @@ def test_the_tabu_search_is_its_twin(seed, p, rules):
     last, penalties, least, best, steps = tabu_twin(rules, rows, w, low, high, prices, preferences, bans)
 
     search = tabu._State(rows @ w / 2, np.ones(p), w.astype("f4"), np.zeros(40, np.int64), w.astype("f4"))
-    fixed = tabu._Rows(rows, np.full((40, p), np.nan, np.float32), low, high, prices)
+    fixed = tabu._Rows(rows, np.full((40, p), np.nan, np.float32), low, high, prices, False)
     found, step = np.inf, 0
     while step < 60 and found > 0:  # the state carries over between batches
         batch = bans[step : step + 30]

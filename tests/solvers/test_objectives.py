@@ -65,7 +65,7 @@ def test_past_the_capacity_each_objective_beats_satisfying(objective, spec):
 def test_a_solution_ends_every_search_but_that_for_the_margin(objective):
     solution = search(bp.random_instance("sign", n=201, alpha=0.3), objective, max_iterations=60)
     assert solution.solved
-    assert (solution.iterations == 60) == (objective == "margin")
+    assert (solution.iterations > 50) == (objective == "margin")
 
 
 @each_objective
@@ -145,8 +145,8 @@ def test_the_time_limit_returns_the_best_so_far(objective, alpha, monkeypatch):
 
 
 def test_a_margin_search_rounds_the_matrix_once(monkeypatch):
-    copies, quantize = [], operator.Int8Matrix
-    monkeypatch.setattr(operator, "Int8Matrix", lambda *arguments: copies.append(1) or quantize(*arguments))
+    copies, quantize = [], operator.CpuMatrix
+    monkeypatch.setattr(operator, "CpuMatrix", lambda *arguments: copies.append(1) or quantize(*arguments))
     assert search(bp.random_instance("sign", n=200, alpha=0.3), "margin", max_iterations=40).precision == "int8"
     assert len(copies) == 1
 

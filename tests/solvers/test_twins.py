@@ -26,9 +26,7 @@ def faint(random, n=N):
 
 
 def run(instance, solver, length, **options):
-    solution = bp.solve(instance, solver=solver, seed=SEED, max_iterations=length, trace=True, **options)
-    assert solution.iterations == length
-    return solution
+    return bp.solve(instance, solver=solver, seed=SEED, max_iterations=length, trace=True, **options)
 
 
 @EACH_PROBLEM

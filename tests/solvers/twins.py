@@ -113,10 +113,11 @@ def ramp(iteration, h, rate, length):
 
 
 def cooling(iteration, h, length, channel=HARD, caution=0.35):
-    """One schedule: the last magnetizations, and each iteration's ρ."""
-    first, last, rho, rhos = 0.95, 16 / len(h), 1.0, []
-    for t in range(1, length + 1):
-        target = first * (last / first) ** ((t / length) ** 1.3)
+    """One schedule of at most 30 steps: the last magnetizations, and each iteration's ρ."""
+    first, last, rho, rhos, t = 0.95, 16 / len(h), 1.0, [], 0
+    targets, variance = first * (last / first) ** ((np.arange(length + 1) / length) ** 1.3), first
+    while t < length:
+        target = targets[t := t + 1]
         cavity = iteration(np.tanh(h), Aim(channel, caution=min(caution, 0.2) if target > 0.5 else caution))
         for _ in range(2):
             m = np.tanh(cavity + rho * h)
@@ -125,6 +126,9 @@ def cooling(iteration, h, length, channel=HARD, caution=0.35):
             rho = np.clip(rho + np.clip(excess / max(2 * np.mean(m * (1 - m * m) * h), 1e-9), -0.3, 0.3), 0, 2)
         h = cavity + rho * h
         rhos.append(rho)
+        before, variance = variance, np.mean(1 - np.tanh(h) ** 2)
+        if variance < 0.9 * target and abs(variance - before) < variance / length:  # it has settled ahead of the path
+            t = max(t, min(np.count_nonzero(targets > max(variance / 0.9, 0.5 * (target > 0.5))) - 1, length - 4))
     return np.tanh(h), rhos
 
 

@@ -59,9 +59,13 @@ def print_table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
 
 
 def print_frame(table: "pd.DataFrame", decimals: int = 4) -> None:
+    from binperc.model.ensemble import as_typed
+
     def cell(value: Any) -> str:
         if isinstance(value, float):
             return "" if math.isnan(value) else f"{value:.{decimals}{'f' if abs(value) < 1e6 else 'e'}}"
+        if isinstance(value, tuple):
+            return as_typed(value)
         return "" if value is None else str(value)
 
     print_table(list(map(str, table.columns)), [list(map(cell, row)) for row in table.itertuples(index=False)])
@@ -75,7 +79,7 @@ def print_summary(table: "pd.DataFrame") -> None:
     same = [name for name in ("settings", "revision", "max_iterations") if namesakes[name].nunique().max() < 2]
     if table["patterns"].nunique() < 2 and table["patterns"].isin(PATTERN_KINDS).all():
         same.append("patterns")
-    empty = [name for name in ("note", "errors", "time_outs") if name in table and not table[name].any()]
+    empty = [name for name in ("note", "width_note", "errors", "time_outs") if name in table and not table[name].any()]
     print_frame(table.drop(columns=same + empty))
 
 
