@@ -8,9 +8,9 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_EVEN, Context, Decimal
 from fractions import Fraction
+from itertools import accumulate
 
-from binperc.certificates.errors import NotProvedError
-from binperc.errors import InputError, OutOfRangeError
+from binperc.errors import InputError, NotProvedError, OutOfRangeError
 
 try:
     from flint import acb, arb, ctx, fmpq
@@ -26,7 +26,7 @@ _DIGITS = 13
 _WIDEST = Fraction(1, 10**10)  # of an enclosure, as a share of its value
 _SPARE = Fraction(1, 10**14)  # so that the bounds also hold the slightly different ball of another version of Arb
 _EXTREME = 10**30  # no threshold lies beyond it, or below its inverse
-_MOST_TERMS = 3e7  # of kernels, as estimated beforehand; they take a few minutes
+_MOST_TERMS = 1e7  # of kernels, as estimated beforehand; they take a minute or two
 
 _PRECISION_IN_USE = threading.RLock()
 
@@ -66,8 +66,10 @@ def tail(z: arb) -> arb:
 
 
 def lower_end(x: arb) -> Fraction:
-    """Exactly. Going through a float could round it upwards."""
+    """Exactly, since a float could be rounded upwards. An end that is next to 0 moves down a little."""
     require(abs(x) < _EXTREME, "a number could not be enclosed: use less extreme edges")
+    if abs(x.lower()) * _EXTREME**2 < 1:  # as a fraction it could have a billion digits
+        return Fraction(-1, _EXTREME**2)
     mantissa, exponent = x.lower().man_exp()
     return int(mantissa) * Fraction(2) ** int(exponent)
 
@@ -82,8 +84,12 @@ def narrow_bounds(x: arb) -> tuple[Decimal, Decimal]:
     require(x * _EXTREME > 1, failure)
     low = rounded(lower_end(x) * (1 - _SPARE), _DIGITS, ROUND_FLOOR)
     high = rounded(-lower_end(-x) * (1 + _SPARE), _DIGITS, ROUND_CEILING)
-    require(Fraction(high) <= Fraction(low) * (1 + _WIDEST), failure)
+    require(are_narrow(low, high), failure)
     return low, high
+
+
+def are_narrow(low: Decimal, high: Decimal) -> bool:
+    return 0 < Fraction(high) <= Fraction(low) * (1 + _WIDEST)
 
 
 def require(holds: bool, failure: str) -> None:
@@ -91,7 +97,7 @@ def require(holds: bool, failure: str) -> None:
         raise NotProvedError(failure)
 
 
-def require_affordable(terms: float, remedy: str) -> None:
-    """Call it before the work begins."""
-    if not terms <= _MOST_TERMS:
-        raise OutOfRangeError(f"the proof would take {terms:.0e} terms, past the limit of {_MOST_TERMS:.0e}: {remedy}")
+def require_affordable(parts: Iterable[float], remedy: str) -> None:
+    """Call it before the work begins, with the terms of each part."""
+    if any(terms > _MOST_TERMS for terms in accumulate(parts)):
+        raise OutOfRangeError(f"the proof would take too long, with over {_MOST_TERMS:,.0f} terms: {remedy}")

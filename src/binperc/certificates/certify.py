@@ -1,8 +1,7 @@
 """`certify`: find a witness in floating point, and prove the claim at it in ball arithmetic."""
 
 from binperc.certificates.certificate import WITNESSES, Certificate, exact_activation, is_planted
-from binperc.certificates.errors import NotProvedError
-from binperc.errors import ConvergenceError, InputError
+from binperc.errors import ConvergenceError, InputError, NotProvedError
 from binperc.model.activations import Activation
 from binperc.model.ensemble import Ensemble
 from binperc.support.spec_syntax import spelled
@@ -19,7 +18,7 @@ def certify(
     Args:
         claim: "annealed_capacity", "capacity" (of the RS equations), "solutions_exist", "overlap_gap" or
             "teacher_threshold".
-        clones: for the overlap gap, a whole m ≥ 2. By default the one that gives the lowest bound.
+        clones: for the overlap gap, a whole m ≥ 2. By default the best, as `overlap_gap` finds it.
         labels: in storage, "random" or "positive". By default as is usual for the activation.
 
     >>> import binperc as bp

@@ -1,7 +1,7 @@
 """`check_certificate`: prove a claim again from its witness, with no search and no floating-point theory."""
 
 from binperc.certificates.certificate import Certificate, from_dict, read_certificate
-from binperc.certificates.errors import NotProvedError
+from binperc.errors import NotProvedError
 from binperc.files.paths import FileName
 
 
@@ -24,6 +24,7 @@ def check_certificate(certificate: Certificate | FileName) -> Certificate:
                 balls.ball(claimed.low) <= found <= balls.ball(claimed.high),
                 f"its witness gives {found.str(16)}, which is not within [{claimed.low}, {claimed.high}]",
             )
+        balls.require(balls.are_narrow(claimed.low, claimed.high), "its bounds must agree to 10 digits")
         if statement is not None and statement.split() != claimed.statement.split():
             raise NotProvedError("its statement is not the one that its other fields give, so one of them was edited")
     except NotProvedError as error:

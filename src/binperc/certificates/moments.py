@@ -82,8 +82,8 @@ def _power(probability: arb, m: int) -> arb:
     return probability**m if probability > 0 else within(probability.abs_upper() ** m)
 
 
-def covers_the_closest_overlaps(overlap: Fraction, kappa: Fraction, loss: arb) -> bool:
-    """The test of lemmas C and D, at q = cos θ₀. `loss` is Σ c d(θ₀), and κ is at most 1/2."""
+def covers_the_closest_overlaps(overlap: Fraction, kappa: Fraction, loss: arb, spare: arb) -> bool:
+    """The test of lemmas C and D, at q = cos θ₀. `loss` is Σ c d(θ₀), `spare` is b ≥ 0, and κ is at most 1/2."""
     theta = ball(overlap).acos()
     x = ball(kappa) * theta * theta
-    return theta <= arb.pi() / 4 and x * (1 - x.log()) <= loss / 2
+    return theta <= arb.pi() / 4 and x * (1 - x.log()) <= spare + loss / 2

@@ -19,17 +19,18 @@ _FEW_ROWS = {"random": "any labels of which at most αN/2 have each sign", "posi
 
 _PROVED = {
     "annealed_capacity": (
-        "The annealed capacity lies in [{low:f}, {high:f}]. So for every α > {high:f}, the probability that αN rows "
-        "have a solution is exponentially small in N."
+        "The annealed capacity given the labels, −log 2 over the rows' mean of log P(fixed weights satisfy the row), "
+        "lies in [{low:f}, {high:f}]. So for every α > {high:f}, the probability that αN rows have a solution is "
+        "exponentially small in N."
     ),
     "capacity": (
         "The replica-symmetric saddle-point and zero-entropy equations have a solution with α in [{low:f}, {high:f}] "
         "and q̂ in [{conjugate_low:f}, {conjugate_high:f}]."
     ),
     "solutions_exist": (
-        "The second-moment bound α₂ lies in [{low:f}, {high:f}]. So with a = {low:f}, for every α < a, every N and "
-        "{few_rows}, a solution exists with probability at least (a − α)/(a + α). As N → ∞, the lower limit of the "
-        "probability that αN rows have a solution is at least that too."
+        "With a = {low:f}, for every α < a, every N and {few_rows}, a solution exists with probability at least "
+        "(a − α)/(a + α). As N → ∞, the lower limit of the probability that αN rows have a solution is at least that "
+        "too. The second-moment bound of this witness lies in [a, {high:f}]."
     ),
     "overlap_gap": (
         "For {clones} solutions, all of whose pair overlaps lie within {window:f} of {overlap:f}, the first-moment "
@@ -49,14 +50,14 @@ _NOT_PROVED = {
         "that this solution is the only one or the lowest, or that its α is the true capacity. "
         "The claim is about the equations."
     ),
-    "solutions_exist": "that the probability tends to 1, or that solutions end at α₂. It is a lower bound.",
+    "solutions_exist": "that the probability tends to 1, or that solutions end at a. It is a lower bound.",
     "overlap_gap": (
         "that there is no gap at a smaller α, that solutions exist at this α, or that any algorithm fails. "
         "Only the upper end bounds the threshold."
     ),
     "teacher_threshold": (
         "that this formula, which is Barbier et al.'s (2019), gives the α above which the teacher is the only "
-        "solution. The claim is about the formula."
+        "solution, up to its sign. The claim is about the formula."
     ),
 }
 

@@ -47,7 +47,7 @@ def needs_a_cut(allowed: ExactSet) -> bool:
     spare = ball(allowed.length) * density(ball(1 + allowed.period))
     if abs(mean) <= spare and abs(mean) <= p * ball(_NEGLIGIBLE):
         return False
-    require_affordable(_TERMS_OF_AN_EDGE * allowed.most_points_within(2 * FARTHEST_CUT), "use fewer edges")
+    require_affordable([_TERMS_OF_AN_EDGE * allowed.most_points_within(2 * FARTHEST_CUT)], "use fewer edges")
     return True
 
 

@@ -9,6 +9,7 @@ from binperc.certificates.integrals import LARGEST_CONJUGATE, KernelMeans, mean_
 from binperc.certificates.sets import Label
 
 _TOLERANCE = 1e-16  # as a share of G_E
+_MEANS = 4  # in a proof, for each label
 
 
 class Terms(NamedTuple):
@@ -20,8 +21,7 @@ class Terms(NamedTuple):
 def terms_at(labels: list[Label], conjugate: Exact) -> Terms:
     q_hat = ball(conjugate)
     q = mean_tanh(arb(0), q_hat, power=2) if conjugate else arb(0)
-    work = sum(2 * terms_of_a_mean(allowed, float(q)) for _, allowed in labels)
-    require_affordable(2 * work, "use fewer edges")
+    require_affordable((_MEANS * terms_of_a_mean(allowed, float(q)) for _, allowed in labels), "use fewer edges")
     capacity = annealed.enclosure(labels)
     require(1e-30 < capacity < 1e30, "nearly every row is satisfied, or nearly none: move the edges towards 0")
     means = [(ball(share), KernelMeans(allowed, q, _TOLERANCE / float(capacity))) for share, allowed in labels]

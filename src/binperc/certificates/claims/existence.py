@@ -16,7 +16,7 @@ def enclosure(labels: list[Label], share: Decimal, cuts: Sequence[Cut], overlaps
     ends = [Fraction(0), *(Fraction(q) for (q,) in overlaps)]
     require(all(q < next_q for q, next_q in pairwise([*ends, Fraction(1)])), "the overlaps must rise from 0 towards 1")
     pairs = Pairs(balanced_subsets(labels, cuts))
-    require_affordable(sum(map(pairs.terms, ends[1:])), "use fewer edges")
+    require_affordable(map(pairs.terms, reversed(ends[1:])), "use fewer edges")
     alpha = ball(share) * pairs.annealed_capacity
     for low, high in pairwise(ends):
         failure = f"the second moment is not seen to be small between the overlaps {float(low):g} and {float(high):g}"
@@ -59,4 +59,5 @@ class Pairs:
         """Given that α is at most the annealed capacity. d/p is 1 − pR."""
         sides = zip(self._subsets, self.ratios(q), strict=True)
         loss = total(subset.share * (1 - subset.probability * ratio) for subset, ratio in sides)
-        return covers_the_closest_overlaps(q, Fraction(1, 4), alpha * loss)
+        spare = arb(2).log() * (1 - alpha / self.annealed_capacity)
+        return covers_the_closest_overlaps(q, Fraction(1, 4), alpha * loss, spare)

@@ -17,7 +17,7 @@ def enclosure(labels: list[Label], clones: int, overlap: Decimal, window: Decima
     rho = ball(window) * arb(m * (m - 1)).sqrt() / ball(1 - Fraction(overlap))
     require(2 * rho <= 1, "the window is too wide for this overlap")
     rules = [(ball(share), AllAllowed(allowed, m, Fraction(overlap))) for share, allowed in labels]
-    require_affordable(sum(rule.terms for _, rule in rules), "use fewer clones")
+    require_affordable((rule.terms for _, rule in rules), "use fewer clones")
     cost = total(share * (-rule.probability().log() / (1 + 2 * rho) - rho / 4) for share, rule in rules)
     require(cost > 0, "a row is not seen to make the solutions any rarer")
     return tuple_entropy(m, Fraction(overlap) - Fraction(window), conjugate) / cost

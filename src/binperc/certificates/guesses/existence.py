@@ -16,13 +16,13 @@ _CLEAR_MEAN = 1e-24  # above what the kernel leaves out
 _SHARE_STEPS = 1000
 _HALVINGS = 20  # of 1 − q at most
 _NARROWEST_CELL = Fraction(1, 1024)  # as a share of 1 − q
-_USUAL_CELLS = 50
+_USUAL_CELLS = 20  # that a search tries
 
 
 def witness(labels: list[Label]) -> Witness:
     cuts = tuple(_cut(allowed) for _, allowed in labels if needs_a_cut(allowed))
     pairs = Pairs(balanced_subsets(labels, cuts))
-    require_affordable(_USUAL_CELLS * pairs.terms(Fraction(9, 10)), "use fewer edges")
+    require_affordable([_USUAL_CELLS * pairs.terms(Fraction(9, 10))], "use fewer edges")
 
     def overlaps_at(steps: int) -> list[Fraction] | None:
         return _overlaps(pairs, ball(Fraction(steps, _SHARE_STEPS)) * pairs.annealed_capacity)
@@ -52,7 +52,7 @@ def _cut(allowed: ExactSet) -> Cut:
 
     require(
         mean(shifts[0]) < -_CLEAR_MEAN and mean(shifts[-1]) > _CLEAR_MEAN,
-        "the second-moment method needs allowed fields on both sides of 0, and a label has them on one side only",
+        f"the second-moment method needs each label to allow fields on both sides of 0, within {FARTHEST_CUT} of it",
     )
     below = bisect_left(shifts, True, key=lambda shift: not mean(shift) < -_CLEAR_MEAN) - 1
     above = bisect_left(shifts, True, lo=below, key=lambda shift: mean(shift) > _CLEAR_MEAN)

@@ -9,8 +9,8 @@ from fractions import Fraction
 from binperc.certificates.balls import ball, require, rounded
 from binperc.certificates.certificate import MOST_CELLS, Witness
 from binperc.certificates.claims.teacher import falls_beyond
-from binperc.certificates.errors import NotProvedError
 from binperc.certificates.sets import Label
+from binperc.errors import NotProvedError
 from binperc.model.ensemble import Ensemble
 from binperc.theory.numerics.quadrature import STANDARD
 from binperc.theory.planted.teacher import terms_at_teacher_threshold

@@ -4,10 +4,9 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Exit, Option
 
-from binperc.certificates.errors import NotProvedError
 from binperc.cli import options
 from binperc.cli.output import print_json, print_saved, say
-from binperc.errors import InputError
+from binperc.errors import InputError, NotProvedError
 
 if TYPE_CHECKING:
     from binperc.certificates.certificate import Certificate
