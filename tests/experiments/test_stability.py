@@ -100,6 +100,11 @@ def test_bad_correlations(correlation):
         stability(correlation=correlation)
 
 
+def test_only_a_sweep_seeks_the_edge():
+    with pytest.raises(bp.InputError, match="a sweep finds"):
+        stability(alpha="edge")
+
+
 def test_too_many_runs_are_refused_at_once():
     with pytest.raises(bp.TooLargeError, match="split them"):
         stability(correlation=np.linspace(0, 1, 5000), samples=500)

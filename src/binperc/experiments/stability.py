@@ -65,6 +65,8 @@ def stability(
     >>> pairs.groupby("correlation")["overlap"].mean().round(1).to_dict()
     {0.99: 0.9, 1.0: 1.0}
     """
+    if isinstance(alpha, str):
+        raise InputError(f"alpha must be a number or a list, not {alpha!r}: a sweep finds a solver's edge")
     correlations = list(dict.fromkeys(map(checked_correlation, several("correlation", correlation))))
     time_limit = None if time_limit is None else checks.positive("time_limit", time_limit)
     problem: dict[str, Any] = {"labels": labels, "patterns": patterns, "alphabet": alphabet, "norm": norm}
