@@ -22,10 +22,13 @@ _LEAST_DEVIATION = 1e-12  # the kernel needs some; this much changes nothing
 
 def teacher_overlap(instance: Instance, weights: Floats) -> float | None:
     """The cosine of their angle, which for ±1 is w·teacher/N. None without a teacher."""
-    if (teacher := instance.teacher) is None:
-        return None
-    sizes = math.sqrt(np.square(weights).sum() * np.square(teacher).sum())
-    return float((weights * teacher).sum()) / sizes if sizes else 0.0
+    return None if instance.teacher is None else cosine(weights, instance.teacher)
+
+
+def cosine(first: Floats, second: Floats) -> float:
+    """0 if either is 0."""
+    sizes = math.sqrt(np.square(first).sum() * np.square(second).sum())
+    return float((first * second).sum()) / sizes if sizes else 0.0
 
 
 def measured_generalization_error(instance: Instance, student: ArrayLike) -> float:

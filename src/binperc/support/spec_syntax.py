@@ -23,6 +23,8 @@ def parse_spec(text: str, what: str, keys_by_name: dict[str, Collection[str]]) -
     spec = Spec(spelled(what, typed_name, keys_by_name), [], {})
     for part in filter(str.strip, parameters.split(",")):
         typed_key, has_key, value = part.rpartition("=")
+        if not keys_by_name[spec.name] and has_key:
+            raise InputError(f"the {what} {spec.name} has no parameters, so it can't take {typed_key.strip()!r}")
         if not has_key:
             spec.bare.append(value.strip())
         elif (key := spelled(f"{spec.name} parameter", typed_key, keys_by_name[spec.name])) in spec.keyed:
