@@ -10,7 +10,7 @@ from binperc.experiments.statistics import METHOD
 from binperc.figures.panels import GivenAxes, Panel, panels
 from binperc.figures.style import GREY
 
-_TITLE = "Stability under resampling: each pair of runs, and their mean with its 95% interval"
+_TITLE = "Stability: each pair of runs, and their mean with its 95% interval"
 _WIDEST_LINEAR = 20  # the ratio of the largest share to the least, beyond which the axis is logarithmic
 
 
