@@ -10,7 +10,6 @@ from binperc.certificates.sets import ExactSet
 # With `analytic` it must return no finite ball unless it is analytic throughout its argument.
 Integrand = Callable[[acb, bool], acb]
 
-LARGEST_CONJUGATE = 10**5  # 1 − q is 0.0025 there in storage
 CLOSEST = 1e-6  # the least 1 − q of a mean over a kernel
 _OF_WEIGHTS = 1e-24  # the tolerance of their means, which are cheap; a narrow set magnifies the error of q
 _POINT = 1e-20  # the radius below which a real ball is one of the integrator's nodes
@@ -44,19 +43,14 @@ def _reach(tail_size: float) -> int:
     return math.ceil(math.sqrt(2 * math.log(10 + 10 / tail_size)))
 
 
-def log_two_cosh(x: acb, analytic: bool) -> acb:
-    """In a form that stays narrow in a wide ball far from 0."""
-    if x.real.mid() < 0:
-        x = -x
-    return x + (1 + (-2 * x).exp()).log(analytic=analytic)
-
-
 def mean_log_two_cosh(shift: arb, variance: arb) -> arb:
     """Of the field shift + √variance Z."""
     spread = variance.sqrt()
-    return normal_mean(
-        lambda z, analytic: log_two_cosh(shift + spread * z, analytic), (1 + abs(shift), spread), _OF_WEIGHTS
-    )
+
+    def integrand(z: acb, analytic: bool) -> acb:
+        return (2 * (shift + spread * z).cosh()).log(analytic=analytic)
+
+    return normal_mean(integrand, (1 + abs(shift), spread), _OF_WEIGHTS)
 
 
 def mean_tanh(shift: arb, variance: arb, power: int) -> arb:
@@ -95,10 +89,11 @@ class KernelMeans:
     def _mean(self, function: Callable[[Logarithm], acb], growth: tuple[arb, arb]) -> arb:
         """Of an entire function of log I and its slope."""
 
-        def integrand(z: acb, analytic: bool) -> acb:
-            if analytic or not (z.imag.is_zero() and z.real.rad() < _POINT):
-                return function(self._kernel.logarithm_in_disc(self._spread * z))
-            return function(self._kernel.logarithm(self._spread * z.real))
+        def integrand(z: acb, _: bool) -> acb:
+            """It needs no flag: log I is analytic around the real line, and a disc is finite only where it is."""
+            if z.imag.is_zero() and z.real.rad() < _POINT:
+                return function(self._kernel.logarithm(self._spread * z.real))
+            return function(self._kernel.logarithm_in_disc(self._spread * z))
 
         return normal_mean(integrand, growth, self._tolerance, _nodes(float(self._overlap)))
 

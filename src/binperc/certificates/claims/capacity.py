@@ -5,10 +5,11 @@ from typing import NamedTuple
 
 from binperc.certificates.balls import Exact, arb, ball, require, require_affordable, total
 from binperc.certificates.claims import annealed
-from binperc.certificates.integrals import LARGEST_CONJUGATE, KernelMeans, mean_log_two_cosh, mean_tanh, terms_of_a_mean
+from binperc.certificates.integrals import KernelMeans, mean_log_two_cosh, mean_tanh, terms_of_a_mean
 from binperc.certificates.sets import Label
 
 _TOLERANCE = 1e-16  # as a share of G_E
+_LARGEST_CONJUGATE = 10_000  # 1 − q is 0.008 there
 _MEANS = 4  # in a proof, for each label
 
 
@@ -32,8 +33,8 @@ def terms_at(labels: list[Label], conjugate: Exact) -> Terms:
 
 def enclosure(labels: list[Label], conjugate_low: Decimal, conjugate_high: Decimal) -> arb:
     require(
-        0 <= conjugate_low <= conjugate_high <= LARGEST_CONJUGATE,
-        f"the conjugates must be in order, from 0 to {LARGEST_CONJUGATE:,}",
+        0 <= conjugate_low <= conjugate_high <= _LARGEST_CONJUGATE,
+        f"the conjugates must be in order, from 0 to {_LARGEST_CONJUGATE:,}",
     )
     a, b = terms_at(labels, conjugate_low), terms_at(labels, conjugate_high)
     require(

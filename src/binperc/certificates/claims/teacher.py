@@ -7,12 +7,13 @@ from fractions import Fraction
 from itertools import pairwise
 
 from binperc.certificates.balls import Exact, arb, ball, lower_end, require, require_affordable, total
-from binperc.certificates.integrals import LARGEST_CONJUGATE, KernelMeans, mean_log_two_cosh, mean_tanh, terms_of_a_mean
+from binperc.certificates.integrals import KernelMeans, mean_log_two_cosh, mean_tanh, terms_of_a_mean
 from binperc.certificates.kernel import standard_field
 from binperc.certificates.moments import AllAllowed, covers_the_closest_overlaps
 from binperc.certificates.sets import Label
 
 _TOLERANCE = 1e-14  # as a share of G_E
+LARGEST_CONJUGATE = 22  # 1 − q is 4e-6 there
 
 
 def enclosure(labels: list[Label], conjugate: Decimal, ceiling: Decimal, cells: Sequence[Sequence[Decimal]]) -> arb:
@@ -20,7 +21,7 @@ def enclosure(labels: list[Label], conjugate: Decimal, ceiling: Decimal, cells: 
     conjugates, ends = [r for r, _ in cells], [Fraction(0), *(Fraction(q) for _, q in cells)]
     require(
         ceiling > 0 and all(0 <= r <= LARGEST_CONJUGATE for r in [conjugate, *conjugates]),
-        f"the ceiling must be positive, and each conjugate from 0 to {LARGEST_CONJUGATE:,}",
+        f"the ceiling must be positive, and each conjugate from 0 to {LARGEST_CONJUGATE}",
     )
     rising = all(q < next_q for q, next_q in pairwise([*ends, Fraction(1)]))
     require(rising and len(ends) > 1, "the cells' overlaps must rise from 0 towards 1")

@@ -8,7 +8,7 @@ from fractions import Fraction
 
 from binperc.certificates.balls import ball, require, rounded
 from binperc.certificates.certificate import MOST_CELLS, Witness
-from binperc.certificates.claims.teacher import falls_beyond
+from binperc.certificates.claims.teacher import LARGEST_CONJUGATE, falls_beyond
 from binperc.certificates.sets import Label
 from binperc.errors import NotProvedError
 from binperc.model.ensemble import Ensemble
@@ -18,8 +18,7 @@ from binperc.theory.replica.constraints import Constraints
 from binperc.theory.replica.single_overlap import EntropyTerms, rs_terms
 
 _ROOM = 5e-11  # above the supremum, as a share of it; half is left for the errors of floating point
-_LARGEST_CONJUGATE = 22.0  # 1 − q is 4e-6 there
-_STRIDES = [_LARGEST_CONJUGATE * 0.85**power for power in range(128)]  # in r, down to 2e-8
+_STRIDES = [LARGEST_CONJUGATE * 0.85**power for power in range(128)]  # in r, down to 2e-8
 _LAST_OVERLAPS = [1 - Fraction(rounded(Fraction(1, 4) * Fraction(2, 3) ** power, 2)) for power in range(26)]
 
 
@@ -39,7 +38,7 @@ def witness(ensemble: Ensemble, labels: list[Label]) -> Witness:
 
     def farthest(start: EntropyTerms, holds: Callable[[EntropyTerms, EntropyTerms], bool]) -> EntropyTerms:
         """Beyond `start`, or else `start` itself."""
-        places = [min(start.conjugate + stride, _LARGEST_CONJUGATE) for stride in _STRIDES] + [start.conjugate]
+        places = [min(start.conjugate + stride, LARGEST_CONJUGATE) for stride in _STRIDES] + [start.conjugate]
         return terms_at(places[bisect_left(places[:-1], True, key=lambda place: holds(start, terms_at(place)))])
 
     cells, start = [], terms_at(0.0)
