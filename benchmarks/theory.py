@@ -1,4 +1,4 @@
-"""Thresholds on one thread, and how long it takes to start. About two minutes."""
+"""Thresholds on one thread, and how long it takes to start. About three minutes."""
 
 import subprocess
 import sys
@@ -31,6 +31,9 @@ SLOW = {
     "`collision_gap`, sign, overlap 0.5, m = 10": partial(bp.collision_gap, "sign", overlap=0.5, clones=10),
 }
 
+ALPHABETS = {"left out": None, "[-1, 1]": [-1, 1], "ternary": [-1, 0, 1], "16 values": range(-8, 8)}
+OF_ALPHABETS = {name: CALLS[name] for name in ("`capacity`", "`teacher_threshold`", "`recovery_threshold`")}
+
 
 def afresh(call, spec):
     saddle_at_capacity.cache_clear()
@@ -41,6 +44,10 @@ if __name__ == "__main__":
     common.table("seconds", *SPECS)
     for name, call in CALLS.items():
         common.row(name, *common.best_of([partial(afresh, call, spec) for spec in SPECS]))
+    common.table("seconds for sign, by `alphabet`", *ALPHABETS)
+    for name, call in OF_ALPHABETS.items():
+        calls = [partial(afresh, partial(call, alphabet=values), "sign") for values in ALPHABETS.values()]
+        common.row(name, *common.best_of(calls))
     common.table("once", "seconds")
     for name, call in SLOW.items():
         common.row(name, *common.best_of([call], 1))

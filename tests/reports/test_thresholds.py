@@ -201,14 +201,14 @@ def test_where_zero_solves_storage_the_planted_rows_stand(capsys):
 
 
 def test_a_diagram_of_an_alphabet_names_its_bound_and_calls_no_storage_easy():
-    weights = {"alphabet": [-1, 0, 1], "norm": 2 / 3}
+    weights = {"alphabet": [-1, 0, 1], "norm": 0.625}
     table = bp.thresholds("symmetric", over=[0.8, 1], workers=0, **weights)
-    assert table["mean_square"].dropna().tolist() == pytest.approx([2 / 3] * 6)
+    assert table["mean_square"].dropna().tolist() == pytest.approx([0.625] * 6)
     table.to_csv("table.csv", index=False)
-    runs = made_up_runs({"symmetric:kappa=1": 3.5}, alphabet=(-1.0, 0.0, 1.0), norm=2 / 3)
-    for one in table, pd.read_csv("table.csv", float_precision="round_trip"):
+    runs = made_up_runs({"symmetric:kappa=1": 3.5}, alphabet=(-1.0, 0.0, 1.0), norm=0.625)
+    for one in table, pd.read_csv("table.csv"):
         figure = bp.plot_thresholds(one, runs=runs)
-        assert "alphabet {-1, 0, 1}" in figure.get_suptitle()
+        assert figure.get_suptitle().count("alphabet {-1, 0, 1}") == 1
         assert not any("easy" in text for text in regions(figure.axes[0]))
         assert "upper bound" in figure.axes[0].lines[0].get_label()
     with pytest.raises(bp.InputError, match="options differ"):

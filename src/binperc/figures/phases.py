@@ -111,11 +111,13 @@ def _panel(axes: Axes, values: pd.DataFrame, rows: pd.DataFrame, reach: pd.DataF
 def _threshold_in_words(rows: pd.DataFrame) -> str:
     """With its number of clones and its standing, where these are the same along the whole line."""
     known = rows.dropna(subset="value")
-    words = " or ".join(known["name"].unique())  # a capacity may be only an upper bound along a part of its line
+    words = max(known["name"], key=len)
+    if known["name"].nunique() > 1:  # a capacity may be only an upper bound along a part of its line
+        words = words.replace(")", " in part)")
     for column, form in ("clones", ", m = {:g}"), ("standing", " ({})"):
         if column in known and known[column].nunique(dropna=False) == known[column].nunique() == 1:
             words += form.format(known[column].iloc[0])
-    return words
+    return words.replace(") (", "; ")
 
 
 def _left_out(rows: pd.DataFrame) -> str:

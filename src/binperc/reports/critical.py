@@ -5,7 +5,6 @@ import functools
 import math
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from typing import Any
 
 from numpy.typing import ArrayLike
 
@@ -59,8 +58,9 @@ def critical_parameter(
     """
     members, key, alpha = as_family(family, parameter), checked_key(threshold), checks.positive("alpha", alpha)
     limits = None if bounds is None else _checked_bounds(bounds)
-    weights: dict[str, Any] = {"alphabet": alphabet, "norm": norm, "prior": prior}
-    question = functools.partial(Question.checked, labels=labels, clones=clones, planting=planting, **weights)
+    question = functools.partial(
+        Question.checked, labels=labels, clones=clones, alphabet=alphabet, norm=norm, prior=prior, planting=planting
+    )
     question(Sign())  # a fault in these keywords is not the family's
     return _critical(members, question, key, alpha, limits, progress or no_progress)
 

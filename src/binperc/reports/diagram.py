@@ -96,11 +96,13 @@ def _title(table: pd.DataFrame) -> str:
         specs = laid_along(specs, varying[0]).drop_duplicates("activation")
     names = specs["activation"] if len(specs) <= _MOST_NAMED else specs["activation"].str.partition(":")[0].unique()
     lines = [f"Phase diagram of {'; '.join(names)}, as N → ∞"]
-    for labels, options in _options(table).items():
-        named = {name: value for name, value in options.items() if name != "planting"}  # its panel's title has that
+    said = {"planting"}  # a panel's title names the planting
+    for labels, options in sorted(_options(table).items(), key=lambda item: item[0] == "planted"):
+        named = {name: value for name, value in options.items() if name not in said}
+        said |= set(named)
         if words := " and ".join(f"{symbol(name)} {value_in_words(value)}" for name, value in named.items()):
-            lines.append(f"{'The teacher' if labels == 'planted' else 'Storage'} has {words}")
-    return "\n".join(dict.fromkeys(lines))
+            lines.append(f"{'The teacher has' if labels == 'planted' else 'The weights have'} {words}")
+    return "\n".join(lines)
 
 
 def _placed(halves: pd.DataFrame, table: pd.DataFrame) -> pd.DataFrame:

@@ -1,4 +1,4 @@
-"""The teacher threshold: the α above which the teacher is the only solution of a planted problem."""
+"""The teacher threshold: the α above which the teacher is the only solution, or outweighs the others."""
 
 import functools
 import math
@@ -89,7 +89,7 @@ def planted_standing(constraints: Constraints, method: str) -> tuple[Standing, s
     if method == "annealed":
         return Standing.PROVED_BOUND, "an upper bound, from the expected number of other solutions"
     if constraints.weights != BINARY or constraints.ensemble.planting:
-        return Standing.REPLICA_PREDICTION, "replica symmetric, as a posterior that knows the teacher's law is"
+        return Standing.REPLICA_PREDICTION, "replica symmetric, which holds for a student that knows the prior"
     reason = "the RS entropy is exact here (Barbier et al. 2019); its global maximum is found numerically"
     return Standing.PROVED_UNDER_CONDITION, reason
 

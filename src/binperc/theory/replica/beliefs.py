@@ -57,7 +57,8 @@ def likeliest_cosine(weights: Alphabet, conjugate: float) -> float:
 def _averages(weights: Alphabet, conjugate: float, stiffness: float, rule: Rule, origin: float = 0.0) -> Floats:
     fields, masses = _fields(weights, conjugate, stiffness, rule)
     _, mean, variance = weights.posterior(fields, stiffness)
-    return np.stack([weights.entropy(fields, stiffness), (origin + mean) ** 2, variance, variance**2]) @ masses
+    each = np.stack([weights.entropy(fields, stiffness), (origin + mean) ** 2, variance, variance**2])
+    return np.asarray(each @ masses)
 
 
 def _fields(weights: Alphabet, conjugate: float, stiffness: float, rule: Rule) -> tuple[Floats, Floats]:

@@ -15,7 +15,7 @@ from binperc.model.alphabet import BINARY, Alphabet
 from binperc.model.kernel import Kernel
 from binperc.support.arrays import Floats
 from binperc.theory.numerics.quadrature import GAUSSIAN_PANEL, Grid, Rule, doubling, on_panels
-from binperc.theory.replica.beliefs import planted_belief, storage_belief
+from binperc.theory.replica.beliefs import MeanBelief, planted_belief, storage_belief
 from binperc.theory.replica.overlaps import Overlaps
 from binperc.theory.replica.recursion import Recursion
 
@@ -37,15 +37,19 @@ def rs_entropic_term(alphabet: Alphabet, conjugate: float, rule: Rule, teacher_c
     """
     if alphabet != BINARY:
         belief = (planted_belief if teacher_conjugate else storage_belief)(alphabet, conjugate, rule)
-        q, variance = belief.overlap, belief.variance
-        overlaps = Overlaps(np.array([q]), np.array([variance]), q if teacher_conjugate else 0.0, q + variance)
-        return Entropic(belief.entropy + conjugate * variance / 2, overlaps, np.empty(0), belief.squared_variance, [])
+        return _of_a_belief(belief, conjugate, planted=teacher_conjugate != 0)
     (grid,) = _grids(np.array([conjugate]), np.ones(1), teacher_conjugate, rule)
     law, weight = _outermost_law(grid, teacher_conjugate, conjugate), alphabet.posterior(grid.nodes)
     q, variance, p = law @ weight.mean**2, law @ weight.variance, law @ weight.mean if teacher_conjugate else 0.0
     value = law @ alphabet.entropy(grid.nodes) + conjugate * variance / 2
     overlaps = Overlaps(np.array([q]), np.array([variance]), float(p))
     return Entropic(float(value), overlaps, np.empty(0), float(law @ weight.variance**2), [grid])
+
+
+def _of_a_belief(belief: MeanBelief, conjugate: float, *, planted: bool) -> Entropic:
+    entropy, q, variance, squared_variance = belief
+    overlaps = Overlaps(np.array([q]), np.array([variance]), q if planted else 0.0, q + variance)
+    return Entropic(entropy + conjugate * variance / 2, overlaps, np.empty(0), squared_variance, [])
 
 
 def entropic_term(

@@ -133,4 +133,4 @@ def _scan(weights: Alphabet) -> Floats:
     middle = _STEP * np.arange(math.floor((low - _TAIL[0]) / _STEP) + 2, math.ceil((high + _TAIL[0]) / _STEP) - 1)
     scan = np.concatenate([low - _TAIL[::-1], middle, high + _TAIL])
     is_inside = (width * expit(scan) > 1e-14 * squares[0]) & (width * expit(-scan) > 1e-14 * squares[-1])
-    return scan[is_inside]
+    return scan.compress(is_inside)
