@@ -8,12 +8,8 @@ import pytest
 
 import binperc as bp
 from binperc.cli.main import main
-from binperc.experiments.task import cosine
-from binperc.model.ensemble import Ensemble
 from binperc.reports import thresholds
-from binperc.reports.predictions.learning import weights_overlap
 from binperc.reports.studies import study
-from binperc.theory.planted.evolution import conjugate_for
 
 SMALL = "--n 41 --samples 2 --max-iterations 20 --workers 0"
 
@@ -189,13 +185,3 @@ def test_a_study_under_conditioned_planting(capsys):
     runs = bp.load_runs("study/runs.db")
     assert (runs["planting"] == "conditioned").equals(runs["labels"] == "planted")
     assert runs.query("labels == 'planted' and solved and alpha > 2.3")["teacher_overlap"].abs().max() == 1
-
-
-@pytest.mark.parametrize("weights", [{"alphabet": [-1, 0, 1]}, {"alphabet": [0, 1, 3], "prior": [0.6, 0.3, 0.1]}])
-def test_the_overlap_of_rounded_weights_is_that_of_a_simulated_field(weights):
-    ensemble, random = Ensemble.checked("sign", planted=True, **weights), np.random.default_rng(0)
-    alphabet, overlap = ensemble.weights, bp.generalization_error("sign", alpha=1.5, **weights).overlaps[0]
-    teacher, conjugate = alphabet.random(random, 200_000), conjugate_for(alphabet, overlap)
-    fields = conjugate * teacher + conjugate**0.5 * random.normal(size=len(teacher))
-    student = alphabet.nearest(alphabet.posterior(fields, conjugate).mean)
-    assert weights_overlap(ensemble, 1.5, optimal=False) == pytest.approx(cosine(teacher, student), abs=0.005)

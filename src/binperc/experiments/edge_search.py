@@ -20,7 +20,7 @@ Rates = Mapping[float, float]  # the share of runs solved, by α
 _FIRST_STEP, _GROWTH, _LONGEST_STEP = 1.2, 1.5, 4.0  # a factor in α, and the power by which it grows
 _CLOSE_ENOUGH = 1.06  # about the width over which success falls, at N = 500
 _SURE = 0.95  # a rate this near 1, or as near 0, is no longer on the slope
-_MOST_POINTS = 16  # with one seed or two, hardly any rate lies on the slope
+_MOST_POINTS = 12  # within a first step of the edge: with one seed or two, hardly any rate lies on the slope
 _FEWEST_ROWS = 5  # random weights satisfy fewer too often
 # Good solvers stop at about this share of the annealed capacity, or of the teacher threshold. AMP finds the teacher
 # a little above the recovery threshold.
@@ -79,7 +79,9 @@ class Search(NamedTuple):
         return [pair for pair in itertools.pairwise(self._in_order(rates)) if rates[pair[0]] > 0.5][-1]
 
     def _where_it_is_steepest(self, rates: Rates, n: int) -> list[float]:
-        if sum(1 - _SURE < rate < _SURE for rate in rates.values()) >= self.on_the_slope or len(rates) >= _MOST_POINTS:
+        edge = self._bracket(rates)[0]
+        is_crowded = sum(_ratio(alpha, edge) < _FIRST_STEP for alpha in rates) >= _MOST_POINTS
+        if is_crowded or sum(1 - _SURE < rate < _SURE for rate in rates.values()) >= self.on_the_slope:
             return []
         falls = {(a, b): rates[a] - rates[b] for a, b in itertools.pairwise(self._in_order(rates))}
         open_falls = [pair for pair, fall in falls.items() if fall > 0 and _between(*pair, n)]

@@ -12,7 +12,7 @@ from scipy.special import chdtrc, ndtr, stdtrit
 
 from binperc.errors import BinpercError, ConvergenceError, InputError
 from binperc.experiments.censored import Regression, censored_regression, variance_inflation
-from binperc.experiments.statistics import SIGNIFICANCE, Mishaps, each_series, normal_quantile, series_columns
+from binperc.experiments.statistics import SIGNIFICANCE, Mishaps, each_series, grouped, normal_quantile, series_columns
 from binperc.experiments.task import COLLISION, ensemble_of_run
 from binperc.model.ensemble import PLANTED
 from binperc.operators.patterns import PATTERN_KINDS
@@ -35,7 +35,7 @@ def _timed(runs: pd.DataFrame, charge_search: bool) -> pd.DataFrame:
     column = "iterations" if checks.flag("charge_search", charge_search) else "rate_iterations"
     series = series_columns(runs, column)
     runs = runs.astype({"solved": bool})
-    counts_in_series = runs.groupby(series, dropna=False)[column].transform("count")
+    counts_in_series = grouped(runs, series)[column].transform("count")
     timed = runs[(counts_in_series > 0) & (runs[column].notna() | ~runs["solved"])]
     if timed.empty:
         raise InputError("no run has a count of iterations: the paper's protocol is the solver RateSearch")

@@ -4,8 +4,8 @@ A run at the size N succeeds with the probability F(x), where x = ±(α − cent
 
     centre = limit + (centre₀ − limit)·s^(−exponent),    width = width₀·s^(−width exponent).
 
-F(0) = ½ whatever F's shape, which all sizes share: logit F(x) = sinh(tails·asinh x + skew) − sinh(skew), after Jones and
-Pewsey 2009. Without skew and with tails 1, F is logistic.
+F(0) = ½ whatever F's shape, which all sizes share: logit F(x) = sinh(tails·asinh x + skew) − sinh(skew), after Jones
+and Pewsey 2009. Without skew and with tails 1, F is logistic.
 """
 
 import math
@@ -22,8 +22,8 @@ from binperc.support.arrays import Floats, Indices
 # The places of the parameters. After them come a shift of each size's centre, and then of its log width: the fit
 # keeps these at 0, and a test of it frees them.
 LIMIT, _CENTRE, EXPONENT, _LOG_WIDTH, WIDTH_EXPONENT, _SKEW, _LOG_TAILS, _SHIFTS = range(8)
-# Normal priors, by their deviations. Those of the shape allow the normal and Gumbel laws, and hold it where few runs lie
-# on the slope. The others only keep finite a width that no run resolves.
+# Normal priors, by their deviations. Those of the shape allow the normal and Gumbel laws, and hold it where few runs
+# lie on the slope. The others only keep finite a width that no run resolves.
 _PRIORS = {_SKEW: 0.5, _LOG_TAILS: 0.3, _LOG_WIDTH: 10.0, WIDTH_EXPONENT: 10.0, EXPONENT: 10.0}
 _PRIOR_OF_A_LOG_WIDTH = 10.0
 _LARGEST_LOG = 30.0  # of a factor, so that a wild trial step doesn't overflow
@@ -47,6 +47,7 @@ class Fit(NamedTuple):
 
 class Scaling:
     def __init__(self, transitions: Sequence[Transition]) -> None:
+        """Three or more, in the order of their sizes."""
         self._transitions = transitions
         self._log_sizes = np.log([one.n for one in transitions])
         self.usual_size = math.exp(self._log_sizes.mean())  # N₀
@@ -90,20 +91,19 @@ class Scaling:
         return found
 
     def with_own_centres(self, fit: Fit) -> Fit:
-        start = fit.values.copy()
-        start[self._centre_shifts] = [one.half for one in self._transitions] - self.centres(fit)
-        return self._best(start, np.union1d(np.setdiff1d(fit.free, [LIMIT, _CENTRE, EXPONENT]), self._centre_shifts))
+        """The first size and the last need no shift for that."""
+        start, halves = fit.values.copy(), np.array([one.half for one in self._transitions])
+        decay = np.exp(-start[EXPONENT] * self._log_sizes[[0, -1]])
+        start[[LIMIT, _CENTRE]] = np.linalg.solve(np.column_stack([1 - decay, decay]), halves[[0, -1]])
+        start[self._centre_shifts[1:-1]] = (halves - self.centres(fit._replace(values=start)))[1:-1]
+        return self._best(start, np.union1d(fit.free, self._centre_shifts[1:-1]))
 
     def with_own_widths(self, fit: Fit) -> Fit:
-        return self._best(
-            fit.values, np.union1d(np.setdiff1d(fit.free, [_LOG_WIDTH, WIDTH_EXPONENT]), self._width_shifts)
-        )
+        return self._best(fit.values, np.union1d(fit.free, self._width_shifts[1:-1]))
 
     def chance_of(self, fit: Fit, freer: Fit) -> float:
         """That the freer fit gains as much as it does, if the other is true."""
-        if (count := len(freer.free) - len(fit.free)) <= 0:
-            return 1.0
-        inflation = self._variances(freer)[1][~np.isin(freer.free, fit.free)].mean()
+        count, (_, inflation) = len(freer.free) - len(fit.free), self._spread(freer, np.setdiff1d(freer.free, fit.free))
         return float(fdtrc(count, self._freedom, max(fit.deviance - freer.deviance, 0) / count / inflation))
 
     def interval(self, fit: Fit, place: int, z: float, ends: tuple[float, float]) -> tuple[float, float]:
@@ -111,7 +111,7 @@ class Scaling:
 
         The deviance is rescaled for the dependence among a seed's runs (Rotnitzky and Jewell 1990).
         """
-        variance, inflation = (float(each[fit.free == place][0]) for each in self._variances(fit))
+        variance, inflation = self._spread(fit, np.array([place]))
         height, best = math.sqrt(inflation) * float(stdtrit(self._freedom, ndtr(z))), float(fit.values[place])
         others, found = np.setdiff1d(fit.free, place), []
         for end in ends:
@@ -197,22 +197,26 @@ class Scaling:
         values[free] = trial
         return Fit(values, free, float(deviance))
 
-    def _variances(self, fit: Fit) -> tuple[Floats, Floats]:
-        """Of the free parameters if runs were independent; and how many times larger a jackknife of the seeds has them."""
+    def _spread(self, fit: Fit, places: Indices) -> tuple[float, float]:
+        """The variance of these parameters if runs were independent, and how many times larger it is by a jackknife
+        of the seeds. For several, that is the mean over their directions (Rao and Scott 1981).
+        """
         logits, slopes = self._logits(fit.values)
         slopes, rates, priors = slopes[:, fit.free], expit(logits), self._stiffness[fit.free] ** 2
         spreads = rates * expit(-logits)
         information = slopes.T * (self._tried * spreads) @ slopes + np.diag(priors)
         information += np.diag(1e-10 * information.diagonal() + 1e-30)  # where no run lies on a slope, it has none
         covariance = np.linalg.inv(information)
-        by_seeds = np.square(covariance) @ priors
+        by_seeds = covariance * priors @ covariance
         for place, one in enumerate(self._transitions):
             here, ran = self._size == place, ~np.isnan(one.solved)
             scores = np.where(ran, one.solved - rates[here], 0.0) @ slopes[here]
             own = np.einsum("sp,pi,pj->sij", ran * spreads[here], slopes[here], slopes[here], optimize=True)
             moves = np.linalg.solve(information - own, (scores - scores.mean(axis=0))[..., None])[..., 0]
-            by_seeds += np.square(moves).sum(axis=0)
-        return covariance.diagonal(), np.maximum(by_seeds / covariance.diagonal(), 1.0)
+            by_seeds += moves.T @ moves
+        chosen = np.ix_(*2 * [np.isin(fit.free, places)])
+        inflation = np.linalg.solve(covariance[chosen], by_seeds[chosen]).diagonal().mean()
+        return float(covariance[chosen].trace()), max(float(inflation), 1.0)
 
 
 def _exp(logs: Floats) -> Floats:

@@ -12,7 +12,7 @@ from scipy.special import betaincinv, ndtri
 from binperc.errors import InputError
 from binperc.experiments.crossing import crossing, crossing_interval
 from binperc.experiments.parameters import checked_parameter, laid_along, symbol, with_parameter_only
-from binperc.experiments.task import ERROR, TIME_LIMIT, UNSET
+from binperc.experiments.task import ERROR, LISTED, TIME_LIMIT, UNSET
 from binperc.model.ensemble import OPTIONS, PLANTED
 from binperc.support import checks
 from binperc.support.arrays import Floats, Indices
@@ -54,8 +54,25 @@ def is_noisy(table: pd.DataFrame) -> pd.Series:
 
 
 def each_series(table: pd.DataFrame, columns: list[str]) -> Iterator[tuple[dict[str, Any], pd.DataFrame]]:
-    for values, rows in table.groupby(columns, dropna=False) if columns else [((), table)]:
-        yield dict(zip(columns, values, strict=True)), rows
+    for values, rows in grouped(table, columns) if columns else [((), table)]:
+        yield dict(zip(columns, values, strict=True)) | {name: rows[name].iloc[0] for name in _lists(columns)}, rows
+
+
+def grouped(table: pd.DataFrame, columns: list[str]) -> Any:
+    """An empty cell is a value like any other. Tuples are grouped as text, since pandas can't sort them among those."""
+    texts = {name: table[name].map(str, na_action="ignore").to_numpy(object) for name in _lists(columns)}
+    return table.groupby([texts.get(name, name) for name in columns], dropna=False)
+
+
+def summed(table: pd.DataFrame, columns: list[str], counts: list[str]) -> pd.DataFrame:
+    """A row for each series, with its `columns` and the sums of `counts`."""
+    numbers = grouped(table, columns).ngroup().to_numpy()
+    firsts = table[columns].iloc[np.unique(numbers, return_index=True)[1]].reset_index(drop=True)
+    return firsts.join(table[counts].groupby(numbers).sum())
+
+
+def _lists(columns: list[str]) -> list[str]:
+    return [name for name in LISTED if name in columns]
 
 
 def _checked_confidence(confidence: float) -> float:
@@ -110,7 +127,7 @@ def success_rates(runs: pd.DataFrame, *, confidence: float = 0.95) -> pd.DataFra
     counts = runs[[*columns, "alpha"]].assign(
         samples=1, solved=runs["solved"].astype(int), errors=status == ERROR, time_outs=status == TIME_LIMIT
     )
-    table = counts.groupby([*columns, "alpha"], dropna=False, as_index=False).sum()
+    table = summed(counts, [*columns, "alpha"], ["samples", "solved", "errors", "time_outs"])
     count, solved = table["samples"].to_numpy(float), table["solved"].to_numpy(float)
     low, high = _least_rate(solved, count, confidence), 1 - _least_rate(count - solved, count, confidence)
     return table.assign(rate=solved / count, low=low, high=high)
@@ -221,9 +238,3 @@ def _half(axis: Floats, solved: Floats, name: str, confidence: float, random: np
     }
     note = f"the interval runs past the last {name}: {' and '.join(sorted(remedies))}" if remedies else ""
     return _Half(value, min(value, *ends), max(value, *ends), note)
-
-
-def __getattr__(name: str) -> Any:
-    if name != "size_trend":
-        raise AttributeError(name)
-    return __import__("binperc.experiments.trend").experiments.trend.size_trend

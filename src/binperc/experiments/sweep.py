@@ -19,7 +19,7 @@ from binperc.experiments.identity.rounding import grid_point, tidy_activation, t
 from binperc.experiments.pools import open_pool
 from binperc.experiments.scores import is_scored
 from binperc.experiments.store import open_store
-from binperc.experiments.task import COLLISION, TEACHER, Plan, Procedure, Task, as_json
+from binperc.experiments.task import COLLISION, LISTED, TEACHER, Plan, Procedure, Task, as_json
 from binperc.files.paths import FileName
 from binperc.model import spec
 from binperc.model.activations import Activation
@@ -249,7 +249,7 @@ def choices(name: str, given: Any) -> list[Any]:
         return [None]
     if name in (*NUMERIC_OPTIONS, "overlap"):
         return _numbers(name, given)
-    if name not in ("alphabet", "prior") or not _is_list(given):
+    if name not in LISTED or not _is_list(given):
         return [given]
     entries = list(itertools.islice(given, MOST_RUNS))
     return [list(one) if _is_list(one) else one for one in entries] if any(map(_is_list, entries)) else [entries]

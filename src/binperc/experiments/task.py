@@ -20,7 +20,7 @@ from binperc.experiments.identity.revision import built_in_revision
 from binperc.model.alphabet import BINARY, Alphabet
 from binperc.model.drawing import draw, random_instance
 from binperc.model.ensemble import OPTIONS, Ensemble, Recipe
-from binperc.model.generalization import measured_generalization_error
+from binperc.model.generalization import measured_generalization_error, teacher_overlap
 from binperc.model.instance import Instance, alphabet_of
 from binperc.model.own_patterns import PatternFunction, draw_own
 from binperc.operators.devices import Device
@@ -99,6 +99,7 @@ class Task:
 TASK_FIELDS = tuple(field.name for field in dataclasses.fields(Task))
 _ALWAYS_IN_THE_KEY = [field.name for field in dataclasses.fields(Task) if field.default is dataclasses.MISSING]
 _ASKED = {"objective": Satisfy.name, "overlap": None}
+LISTED = ("alphabet", "prior")  # the options that are lists of numbers; a table has them as tuples
 UNSET = _ASKED | OPTIONS  # the columns that a run need not set, each with the value that it then has
 
 
@@ -296,7 +297,7 @@ def _with_solution(outcome: Outcome, instance: Instance, solution: Solution) -> 
     is_cut_short = solution.timed_out and not solution.optimal
     return outcome._replace(
         status=TIME_LIMIT if is_cut_short else outcome.status,
-        teacher_overlap=None if instance.teacher is None else cosine(instance.teacher, solution.weights),
+        teacher_overlap=teacher_overlap(instance, solution.weights),
         weights=_packed(solution.weights, alphabet_of(instance)),
         margin=solution.margin,
         distance=solution.distance,

@@ -62,16 +62,16 @@ def size_trend(
 ) -> pd.DataFrame:
     """Finite-size scaling: one fit to the runs at all N, in which half success is `limit` + `slope`·N^(−`exponent`).
 
-    `low` to `high` is the limit's interval, if that form holds. `limit_if_third` and `limit_if_one` are the limits under
-    the exponents ⅓ and 1, or NaN if the runs reject those. A list of exponents gives a row for each. "free" fits the
-    exponent too, which takes four sizes and very many runs.
+    `low` to `high` is the limit's interval, if that form holds. `limit_if_third` and `limit_if_one` are the limits
+    under the exponents ⅓ and 1, or NaN if the runs reject those. A list of exponents gives a row for each. "free" fits
+    the exponent too, which takes four sizes and very many runs.
 
     The rate falls from ¾ to ¼ over `width`·N^(−`width_exponent`). If the runs don't resolve that, both are NaN and
     `width_note` says so.
 
     If under three sizes have a closed interval in `half_success`, or the runs reject the form, `supported` is false,
-    the numbers are NaN, and `note` says why. `sizes` counts those that were fitted, and `note` names the others. `along`
-    is as in `half_success`.
+    the numbers are NaN, and `note` says why. `sizes` counts those that were fitted, and `note` names the others.
+    `along` is as in `half_success`.
 
     >>> import binperc as bp
     >>> runs = bp.sweep("sign", n=[21, 41], alpha=[0.3, 1.5], samples=5, max_iterations=50, workers=0)

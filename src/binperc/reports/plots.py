@@ -17,7 +17,7 @@ from binperc.experiments.parameters import (
 )
 from binperc.experiments.protocol import fit_divergence
 from binperc.experiments.scores import is_scored, mean_measures, mean_scores
-from binperc.experiments.statistics import half_success, series_columns, success_rates
+from binperc.experiments.statistics import half_success, series_columns, success_rates, summed
 from binperc.experiments.trend import USUAL_EXPONENT, size_trend
 from binperc.figures.collapse import collapse_figure
 from binperc.figures.panels import GivenAxes, require_room
@@ -177,6 +177,6 @@ def _usual_parameter(runs: pd.DataFrame, kind: str) -> tuple[str, str]:
 
 
 def _with_every_solver(fits: pd.DataFrame, times: pd.DataFrame, series: list[str]) -> pd.DataFrame:
-    uncounted = times[~times["counts_iterations"]].groupby(series, dropna=False, as_index=False)
-    others = uncounted[["errors", "time_outs"]].sum().assign(supported=False, note="it counts no iterations to fit")
+    others = summed(times[~times["counts_iterations"]], series, ["errors", "time_outs"])
+    others = others.assign(supported=False, note="it counts no iterations to fit")
     return fits if others.empty else pd.concat([fits, others], ignore_index=True)
