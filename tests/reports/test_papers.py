@@ -10,7 +10,7 @@ from scipy.special import ndtri
 
 import binperc as bp
 from binperc.cli.main import main
-from binperc.reports.papers import claims, claims_lifting, phase_diagrams, threshold_figures
+from binperc.reports.papers import claims, claims_lifting, phase_diagrams, scaling_figure, threshold_figures
 from binperc.reports.papers.claim import Claim, ClaimVerdict, decided
 from binperc.reports.papers.claims import ALL_CLAIMS
 from binperc.reports.papers.grids import Grids
@@ -143,7 +143,7 @@ def test_another_n_is_run_and_named():
     assert simulator.caption("fig8") == "N = 300, 20 samples: reduced from the paper's N = 5000, 20 samples"
 
 
-@pytest.mark.parametrize("name", [name for name in FIGURES_AND_TABLES if name != "claims" and "phases" not in name])
+@pytest.mark.parametrize("name", [*(name for name in FIGURES_AND_TABLES if name.startswith("fig")), "reach", "lifting"])
 def test_each_figure_is_drawn(name, tiny_simulator, quick_limit):
     figure = FIGURES_AND_TABLES[name](Grids(most_points=1) if name in ("reach", "lifting") else DRAFT, tiny_simulator)
     drawn = figure.points[np.isfinite(figure.points["y"])]
@@ -165,6 +165,14 @@ def test_each_phase_diagram_is_saved_with_its_numbers(name, tiny_simulator, quic
     assert all(picture.stat().st_size > 0 for picture in pictures)
     assert pd.read_csv(table)["value"].count() == 3
     assert pd.read_csv(halves)["activation"].tolist() == quick_limit
+
+
+def test_the_collapse_is_saved_with_its_fit(tiny_simulator, monkeypatch):
+    monkeypatch.setattr(scaling_figure, "_ITERATIONS", 10)
+    *pictures, points, fit = FIGURES_AND_TABLES["collapse"](DRAFT, tiny_simulator).save(Path(), "collapse")
+    assert all(picture.stat().st_size > 0 for picture in pictures)
+    assert set(pd.read_csv(points)["n"]) == {7, 15, 30, 60}
+    assert pd.read_csv(fit)["supported"].tolist() == [False]  # with two seeds
 
 
 def test_figure_5_runs_the_papers_algorithm_once(tiny_simulator):

@@ -15,7 +15,9 @@ def reproduce(
     names: Annotated[
         list[str] | None,
         Argument(
-            metavar="[NAME]...", help="fig2 to fig13, reach, phases-square-wave, phases-symmetric, lifting, claims."
+            metavar="[NAME]...",
+            help="fig2 to fig13, reach, phases-square-wave, phases-symmetric, collapse, certified (with the extra "
+            "certify), lifting, claims.",
         ),
     ] = None,
     out: Annotated[Path, Option(metavar="DIR", help="The folder for the results.")] = Path("reproduced"),

@@ -34,6 +34,7 @@ REDUCED = {
     "reach": Size(500, 6, 1e-3),
     "phases-square-wave": Size(1000, 6),
     "phases-symmetric": Size(500, 6),
+    "collapse": Size(1000, 40),
 }
 FULL = {
     "fig5": Size(4000, 80, 1.25e-4, passes=6e4),
@@ -41,8 +42,16 @@ FULL = {
     "reach": Size(2000, 20, 5e-4, passes=5e4),
     "phases-square-wave": Size(2000, 20, passes=3e4),
     "phases-symmetric": Size(2000, 20, passes=6e4),
+    "collapse": Size(4000, 100, passes=2e3),
 }
-_NOT_IN_THE_PAPER = {"reach", "phases-square-wave", "phases-symmetric"}
+_NOT_IN_THE_PAPER = {"reach", "phases-square-wave", "phases-symmetric", "collapse"}
+
+
+def without_errors(runs: pd.DataFrame) -> pd.DataFrame:
+    """A run that crashed must not be drawn as one that failed."""
+    if errors := runs["error"].dropna().tolist():
+        raise BinpercError(f"{len(errors)} runs ended in an error: {errors[0]}")
+    return runs
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,11 +84,8 @@ class Simulator:
         return plan(activation, n=self.size(name).n, samples=self.size(name).samples, **options)
 
     def run(self, name: str, runs: Plan) -> pd.DataFrame:
-        """A run that crashed must not be drawn as one that failed."""
-        table = execute(runs, self.store, self.pool, retry_failed=True, progress=self.progress(f"{name} runs"))
-        if errors := table["error"].dropna().tolist():
-            raise BinpercError(f"{len(errors)} runs ended in an error: {errors[0]}")
-        return table
+        progress = self.progress(f"{name} runs")
+        return without_errors(execute(runs, self.store, self.pool, retry_failed=True, progress=progress))
 
     def run_to_the_edge(
         self, name: str, activation: Any, alphas: Iterable[float], rounds: int, **options: Any
