@@ -46,7 +46,7 @@ def _draw_pairs(panel: Panel, pairs: pd.DataFrame) -> None:
         curve.series.draw(means["share"], means["mean"], (means["low"], means["high"]), label=label, joined=False)
         for rows, marker in (own[solved], "."), (own[~solved & ~missing], "x"):
             curve.series.overlay(rows["share"], rows["overlap"], marker=marker, alpha=0.45, markeredgewidth=0.8)
-        any_failed |= (~solved & ~missing).any()
+        any_failed |= bool((~solved & ~missing).any())
     if any_failed:
         panel.axes.plot([], [], ls="", marker="x", ms=4.5, color=GREY, label="a run failed; the mean includes it")
 

@@ -9,7 +9,7 @@ import numpy as np
 from scipy.special import ndtri
 
 from binperc.errors import InputError
-from binperc.model.instance import Instance, Unshared, alphabet_of, patterns_of, properties_of, require_instance
+from binperc.model.instance import Instance, Unshared, patterns_of, properties_of, require_instance
 from binperc.operators.patterns import DrawnPatterns, Patterns, StoredPatterns
 from binperc.support import checks, streams
 from binperc.support.arrays import Floats, Matrix, read_only
@@ -38,7 +38,9 @@ def resample(instance: Instance, *, correlation: float, seed: int = 0) -> Instan
         labels=instance.labels,
         activation=instance.activation,
         offsets=instance.offsets,
-        **alphabet_of(instance).options,
+        alphabet=instance.alphabet,
+        norm=instance.norm,
+        prior=instance.prior,
     )
     # Solvers measure any other matrix, and the measured sizes of its rows alone would send a chaotic run elsewhere.
     is_standard = patterns_of(instance).has_standard_entries

@@ -35,16 +35,16 @@ def plot_stability(
         require_format(path)
     means = mean_overlaps(pairs)
     require_room(means, "correlation", ax)  # before the theory, which takes a while
-    theory = pair_theory(means if checks.flag("thresholds", thresholds) else means.head(0))
+    theory = _pair_theory(means if checks.flag("thresholds", thresholds) else means.head(0))
     with drawing(ax):
         return _saved(stability_figure(pairs, means, theory, ax), path)
 
 
-def pair_theory(means: pd.DataFrame) -> pd.DataFrame:
+def _pair_theory(means: pd.DataFrame) -> pd.DataFrame:
     """For each problem and correlation: the `forbidden` overlaps of two solutions, or the `reason` for no answer."""
     points = means[[*problem_columns(means, "correlation"), "correlation"]].drop_duplicates()
     answers = [_forbidden(point) for point in points.to_dict("records")]
-    return points.assign(forbidden=[ends for ends, _ in answers], reason=[reason for _, reason in answers])
+    return points.join(pd.DataFrame(answers, points.index, ["forbidden", "reason"]))
 
 
 def _forbidden(point: dict[Any, Any]) -> tuple[tuple[tuple[float, float], ...], str]:
