@@ -35,7 +35,7 @@ def _timed(runs: pd.DataFrame, charge_search: bool) -> pd.DataFrame:
     column = "iterations" if checks.flag("charge_search", charge_search) else "rate_iterations"
     series = series_columns(runs, column)
     runs = runs.astype({"solved": bool})
-    counts_in_series = grouped(runs, series)[column].transform("count")
+    counts_in_series: pd.Series = grouped(runs, series)[column].transform("count")
     timed = runs[(counts_in_series > 0) & (runs[column].notna() | ~runs["solved"])]
     if timed.empty:
         raise InputError("no run has a count of iterations: the paper's protocol is the solver RateSearch")

@@ -112,7 +112,7 @@ class Scaling:
         The deviance is rescaled for the dependence among a seed's runs (Rotnitzky and Jewell 1990).
         """
         variance, inflation = self._spread(fit, np.array([place]))
-        height, best = math.sqrt(inflation) * float(stdtrit(self._freedom, ndtr(z))), float(fit.values[place])
+        height, best = math.sqrt(inflation) * float(stdtrit(self._freedom, float(ndtr(z)))), float(fit.values[place])
         others, found = np.setdiff1d(fit.free, place), []
         for end in ends:
             known = {best: fit._replace(free=others)}
@@ -184,9 +184,9 @@ class Scaling:
 
         scales = np.where(np.isin(free, [LIMIT, _CENTRE, *self._centre_shifts]), 1 / self.unit, 1.0)
         trial, _, report, message, status = leastsq(
-            lambda trial: residuals_and_slopes(trial)[0],
+            lambda trial, *_: residuals_and_slopes(trial)[0],
             start[free],
-            Dfun=lambda trial: residuals_and_slopes(trial)[1],
+            Dfun=lambda trial, *_: residuals_and_slopes(trial)[1],
             full_output=True,
             ftol=_TOLERANCE,
             maxfev=_MOST_EVALUATIONS,

@@ -189,8 +189,8 @@ def halves_with_their_runs(runs: pd.DataFrame, along: str, confidence: float, se
             else:
                 half = _Half(note=f"the runs don't bracket half success: widen the range of {symbol(along)}")
             numbers = {"samples": len(solved), f"{along}_half": half.value, "low": half.low, "high": half.high}
-            numbers |= {"axis": axis[points], "solved": here}
-            found.append(series | {"crossing": slope} | numbers | Mishaps.among(rows).columns(half.note))
+            its_runs = {"axis": axis[points], "solved": here}
+            found.append(series | {"crossing": slope} | numbers | its_runs | Mishaps.among(rows).columns(half.note))
     return pd.DataFrame(found)
 
 

@@ -23,7 +23,8 @@ from binperc.model.ensemble import OPTIONS, Ensemble, Recipe
 from binperc.model.generalization import measured_generalization_error, teacher_overlap
 from binperc.model.instance import Instance, alphabet_of
 from binperc.model.own_patterns import PatternFunction, draw_own
-from binperc.operators.devices import Device
+from binperc.operators.devices import Device, wants_a_card
+from binperc.operators.gpu.check import ready_card
 from binperc.operators.patterns import PATTERN_KINDS
 from binperc.solvers.collisions.find import find_collision
 from binperc.solvers.collisions.objective import Collide
@@ -197,6 +198,9 @@ def perform(job: Job) -> Outcome:
         procedure = _received(job)
         solver, instance = procedure.solver, task.instance(procedure.patterns, job.device)
         warm_up(solver, task.objective, task.n)
+        if wants_a_card((task.p, task.n), job.device):
+            with suppress(BinpercError):  # the search then says what is wrong
+                ready_card()  # so that the first run isn't charged for starting it
         began = time.perf_counter()
         try:
             found = _search_without_compiling(
@@ -318,7 +322,8 @@ def _packed(weights: Floats, alphabet: Alphabet) -> bytes:
 def unpacked_weights(packed: bytes, n: int, alphabet: Alphabet = BINARY) -> Floats:
     values = _bit_values(alphabet)
     bits = np.unpackbits(np.frombuffer(packed, np.uint8), count=n * len(values))
-    return read_only(alphabet.levels[bits.reshape(n, -1) @ values])
+    weights: Floats = alphabet.levels[bits.reshape(n, -1) @ values]
+    return read_only(weights)
 
 
 def _bit_values(alphabet: Alphabet) -> Indices:

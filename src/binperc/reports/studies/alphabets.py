@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from binperc.errors import InputError
-from binperc.experiments.statistics import half_success
+from binperc.experiments.statistics import PROBLEM, half_success
 from binperc.experiments.sweep import EDGE
 from binperc.experiments.task import ensemble_of_run
 from binperc.figures.alphabets import alphabet_figure
@@ -46,12 +46,16 @@ class AlphabetStudy(EdgeStudy):
         ensembles = halves.apply(ensemble_of_run, axis="columns")
         for question, (capacity,) in zip(self._questions, slow, strict=True):
             weights, record = question.storage.weights, capacity.record()
-            theory = {"alphabet": str(weights), "bits": weights.log_size / math.log(2), "capacity": capacity.value}
+            theory: dict[str, Any] = {
+                "alphabet": str(weights),
+                "bits": weights.log_size / math.log(2),
+                "capacity": capacity.value,
+            }
             parts.append(halves[ensembles == question.storage].assign(**theory, standing=record.get("standing", "")))
             remarks += [f"{weights}: {note}" for note in record.get("notes", ())]
             remarks += [f"the capacity of {weights} is left out: {capacity.reason}"] if capacity.reason else []
         table = pd.concat(parts, ignore_index=True)
-        problem = problem_in_words(table.iloc[0].drop("alphabet").to_dict())
+        problem = problem_in_words({name: table[name][0] for name in PROBLEM if name in table and name != "alphabet"})
         title = f"What a weight stores: {problem}\nN = {self.settings.n}, {self.method}"
         return Findings(alphabet_figure(table, title), {"alphabets": table}, _lines(table), remarks)
 
