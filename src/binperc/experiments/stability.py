@@ -18,9 +18,10 @@ from binperc.experiments.pools import open_pool
 from binperc.experiments.scores import Score, mean_and_interval
 from binperc.experiments.statistics import SERIES, Mishaps, each_series
 from binperc.experiments.sweep import MOST_RUNS, RaisedWarning, plan, several
-from binperc.experiments.task import RETRIED, TIME_LIMIT, Outcome, Plan, Procedure, Task, cosine, unpacked_weights
+from binperc.experiments.task import RETRIED, TIME_LIMIT, Outcome, Plan, Procedure, Task, unpacked_weights
 from binperc.model.activations import Activation, allowed_set
 from binperc.model.ensemble import Ensemble
+from binperc.model.generalization import cosine
 from binperc.model.instance import Instance
 from binperc.model.own_patterns import PatternFunction
 from binperc.model.resampling import checked_correlation, resample
