@@ -308,12 +308,6 @@ def _with_solution(outcome: Outcome, instance: Instance, solution: Solution) -> 
     )
 
 
-def cosine(first: Floats, second: Floats) -> float:
-    """For ±1 it is the mean product. Weights that are all 0 have no direction, and get 0."""
-    lengths = math.sqrt(np.square(first).sum() * np.square(second).sum())
-    return float((first * second).sum()) / lengths if lengths else 0.0
-
-
 def _packed(weights: Floats, alphabet: Alphabet) -> bytes:
     """Each weight's place among its alphabet's sorted values, in as few bits as the alphabet needs: one for ±1."""
     return np.packbits(alphabet.levels.searchsorted(weights)[:, None] & _bit_values(alphabet) != 0).tobytes()
