@@ -121,7 +121,7 @@ def _left_out(sizes: set[int]) -> str:
 
 
 def power_of_n(exponent: float) -> str:
-    return {0.5: "1/√N", 1.0: "1/N"}.get(exponent, f"N^−{exponent:.3g}")
+    return {0.5: "1/√N", 1.0: "1/N"}.get(exponent, f"N^{-exponent:z.3g}".replace("-", "−"))
 
 
 def _trend(halves: pd.DataFrame, along: str, exponent: float | None, z: float) -> _Trend:
