@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 import binperc as bp
 from binperc.model.alphabet import checked_alphabet
-from binperc.solvers.message_passing.levels import LevelSites
+from binperc.solvers.sites.levels import LevelSites
 from tests.helpers import alphabets
 
 TERNARY = [-1, 0, 1]

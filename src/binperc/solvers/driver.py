@@ -14,8 +14,8 @@ from binperc.solvers.message_passing.amp import faint_random_fields, pass_messag
 from binperc.solvers.message_passing.cooling import CAUTIOUS, cool
 from binperc.solvers.message_passing.iteration import Iteration, RowRule
 from binperc.solvers.message_passing.own_labels import OwnLabels
-from binperc.solvers.message_passing.sites import Sites
 from binperc.solvers.run import Run
+from binperc.solvers.sites.beliefs import Sites
 from binperc.support.arrays import Floats
 
 FIRST_LENGTH, GROWTH, LONGEST = 30, 4, 8000  # iterations of a schedule; one longer still reaches no further

@@ -16,9 +16,10 @@ from binperc.model.verifier import Verdict
 from binperc.operators.columns import ScaledColumns
 from binperc.operators.devices import Device, checked_device
 from binperc.operators.operator import Operator
-from binperc.solvers.message_passing.levels import LevelSites
-from binperc.solvers.message_passing.sites import SignSites, WeightSites
 from binperc.solvers.screen import Screen
+from binperc.solvers.sites.beliefs import WeightSites
+from binperc.solvers.sites.levels import LevelSites
+from binperc.solvers.sites.signs import SignSites
 from binperc.solvers.solution import Status
 from binperc.support.arrays import Floats, Indices
 from binperc.support.progress import Progress

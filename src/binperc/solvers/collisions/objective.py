@@ -23,9 +23,9 @@ from binperc.solvers.driver import Driver
 from binperc.solvers.local_search.repair import repair
 from binperc.solvers.local_search.tabu import Apart
 from binperc.solvers.message_passing.amp import faint_random_fields
-from binperc.solvers.message_passing.sites import SOFTENED_WEIGHT
 from binperc.solvers.objectives.satisfy import Satisfy
 from binperc.solvers.run import Objective, Run, Solver, Stop
+from binperc.solvers.sites.signs import SOFTENED_WEIGHT
 from binperc.solvers.solution import Status
 from binperc.support.arrays import Floats, signs
 

@@ -9,8 +9,7 @@ import math
 import numpy as np
 
 from binperc.model.alphabet import Decision
-from binperc.solvers.message_passing.iteration import Cavity
-from binperc.solvers.message_passing.sites import LARGEST_FIELD, LEAST_SLOPE
+from binperc.solvers.sites.beliefs import LARGEST_FIELD, LEAST_SLOPE, Cavity
 from binperc.support.arrays import Floats, signs
 from binperc.support.compiled import compiled_sums, inlined
 

@@ -26,7 +26,7 @@ from binperc.solvers.conflicts import conflicts
 from binperc.solvers.geometry.distances import checked_distances, listed
 from binperc.solvers.message_passing.iteration import Iteration
 from binperc.solvers.message_passing.own_labels import OwnLabels
-from binperc.solvers.message_passing.sites import LARGEST_FIELD
+from binperc.solvers.sites.beliefs import LARGEST_FIELD
 from binperc.support import checks
 from binperc.support.arrays import Floats, read_only
 from binperc.support.progress import Progress

@@ -125,7 +125,7 @@ class Tabu:
         """Its sum is w·other = N − 2·differences, which a flip moves by 2."""
         n, most, fewest = self._run.instance.n, apart.differences[-1], apart.differences[0]
         ends = n - 2 * (most + 0.5), n - 2 * (fewest - 0.5)
-        return _ExtraRow(apart.other[self._candidates], apart.other @ self._start, ends, 2.0)
+        return _ExtraRow(apart.other[self._candidates], float(apart.other @ self._start), ends, 2.0)
 
     def _norm_row(self) -> _ExtraRow | None:
         """Its sum is Σw². Unlike a pattern's, it may lie on an end."""

@@ -7,9 +7,9 @@ import numpy as np
 
 from binperc.solvers.message_passing.aim import Aim
 from binperc.solvers.message_passing.iteration import Iteration
-from binperc.solvers.message_passing.sites import Beliefs, Sites
 from binperc.solvers.message_passing.undecided import FULL_AT_THE_END, Undecided
 from binperc.solvers.run import Run, Stop
+from binperc.solvers.sites.beliefs import Beliefs, Sites
 from binperc.solvers.solution import Status
 from binperc.support.arrays import Floats
 

@@ -7,13 +7,14 @@ With A = X/√N and K the weight that the rule gives a row (Benedetti et al. 202
 A channel's blur enters K only: the Onsager term V g_previous has the bare V. Arrays have a line for each vector.
 """
 
-from typing import NamedTuple, Protocol
+from typing import Protocol
 
 import numpy as np
 
 from binperc.model.instance import Instance
 from binperc.operators.passes import Passes, Table
 from binperc.solvers.message_passing.aim import PLAIN, Aim
+from binperc.solvers.sites.beliefs import Cavity
 from binperc.support.arrays import Floats
 
 
@@ -27,13 +28,6 @@ class RowRule(Protocol):
 
     def table(self, variances: Floats, aim: Aim) -> Table:
         """The same for any ω, where all rows share one V."""
-
-
-class Cavity(NamedTuple):
-    """What the rows say of each weight: p(w) ∝ exp(u·w − Λw²/2)."""
-
-    fields: Floats  # u
-    stiffness: Floats  # Λ
 
 
 class Iteration:

@@ -5,7 +5,7 @@ import numpy as np
 from binperc.model.alphabet import Alphabet
 from binperc.operators.int8.passes import Int8Passes
 from binperc.operators.passes import Passes
-from binperc.solvers.message_passing.sites import Beliefs, Sites
+from binperc.solvers.sites.beliefs import Beliefs, Sites
 from binperc.support.arrays import Floats
 
 # A weight is decided when its variance is below both of these: |h| > 3.8, and a share of V. Hardly one in 10,000

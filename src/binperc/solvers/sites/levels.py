@@ -10,8 +10,7 @@ import math
 import numpy as np
 
 from binperc.model.alphabet import Alphabet, Decision
-from binperc.solvers.message_passing.iteration import Cavity
-from binperc.solvers.message_passing.sites import FAINT_FIELD, LARGEST_FIELD, OneReinforcement
+from binperc.solvers.sites.beliefs import FAINT_FIELD, LARGEST_FIELD, Cavity, OneReinforcement
 from binperc.support.arrays import Floats
 from binperc.support.compiled import compiled_step
 from binperc.support.exponential import exp_in_parts
