@@ -69,6 +69,15 @@ def test_each_format_still_opens(name, options):
     assert_whole(bp.load_instance(DATA / name), bp.random_instance("sign", n=11, alpha=0.7, seed=3, **options))
 
 
+def test_own_patterns_keep_their_noise():
+    def patterns(n, p, *, seed):
+        return np.random.default_rng(seed).normal(size=(p, n))
+
+    instance = bp.random_instance("sign", n=9, alpha=1, patterns=patterns, planted=True, noise=0.2)
+    bp.save_instance(instance, "a.npz")
+    assert_whole(bp.load_instance("a.npz"), instance)
+
+
 def test_options_win_over_the_file(capsys):
     file = DATA / "instance-v3.npz"
     assert_whole(bp.load_instance(file, alphabet=[1, 0, -1], norm=0.5), bp.load_instance(file))

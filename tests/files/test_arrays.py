@@ -121,6 +121,14 @@ def test_a_failed_write_leaves_the_old_file():
         "\ufeffweights\r\n1\r\n\r\n-1\r\n-1",
         ",0\n0,1.0\n1,-1.0\n2,-1.0\n",
         "1,0\n-1,0\n-1,0\n",
+        "0\n1\n-1\n-1\n",
+        "0,1,2\n1,-1,-1\n",
+        "name,weight\nage,1\ndose,-1\nmass,-1\n",
+        '"","x"\n"1",1\n"2",-1\n"3",-1\n',
+        "[1]  1 -1\n[3] -1\n",
+        "[[ 1]\n [-1]\n [-1]]\n",
+        "[\n 1,\n -1,\n -1\n]",
+        "My weights, run 3\n\n1 -1 -1 # found today\n",
         "# w\n1;−1;−1",
     ],
 )
@@ -131,7 +139,7 @@ def test_weights_as_people_save_them(text):
 
 @pytest.mark.parametrize(
     ("text", "words"),
-    [("1\n0\n1\n", "line 2"), ("0\n1\n1\n1\n", "line 1"), ("1\n-1\n", "2 weights"), ("1\nx\n1", "line 2")],
+    [("1\n0\n1\n", "line 2"), ("0\n1\n1\n", "line 1"), ("1\n-1\n", "2 weights"), ("1\nx\n1", "line 2")],
 )
 def test_bad_weights(text, words):
     Path("w.txt").write_text(text)

@@ -38,12 +38,12 @@ def bare(frame, **options):
     return frame.to_csv(index=False, header=False, **options)
 
 
-def following_the_hint(file):
+def following_the_hint(file, *more):
     """What the command loads with the first options that its error names."""
     with pytest.raises(bp.InputError) as error:
         bp.load_instance(file)
-    flags = re.search(r"(--header|(--[a-z-]+ ('[^']*'|[^\s,]+) ?)+)", str(error.value))[0]
-    assert main(["convert", str(file), "followed.npz", *shlex.split(flags)]) == 0
+    flags = re.search(r"(--header|--index|(--[a-z-]+ ('[^']*'|[^\s,]+) ?)+)", str(error.value))[0]
+    assert main(["convert", str(file), "followed.npz", *shlex.split(flags), *more]) == 0
     return bp.load_instance("followed.npz")
 
 
@@ -52,7 +52,7 @@ def test_svmlight_indices_from_zero():
     assert_same(bp.load_instance(FAULTS / "zero_based.svm", zero_based=True), original)
     assert main(["convert", str(FAULTS / "zero_based.svm"), "a.npz", "--n", "5", "--zero-based"]) == 0
     assert_same(bp.load_instance("a.npz"), original)
-    with pytest.warns(UserWarning, match="--zero-based"):
+    with pytest.raises(bp.InputError, match=r"--one-based.*--zero-based"):
         bp.load_instance(FAULTS / "zero_based.svm", n=5)
     for options in {"n": 4}, {"zero_based": False}:
         assert np.array_equal(bp.load_instance(FAULTS / "zero_based.svm", **options).patterns, original.patterns[:, 1:])
@@ -91,11 +91,12 @@ def test_a_damaged_first_row_is_an_error(header, row):
         load(f"{header}{row}\n{bare(FRAME.assign(y=(Y + 1) // 2))}")
 
 
-def test_a_wide_row_is_never_dropped_in_silence():
+def test_a_wide_row_is_never_dropped_in_silence(caplog):
     with pytest.raises(bp.InputError, match="line 2"):
         bp.load_instance(FAULTS / "brackets_row_lost.csv")
-    with pytest.warns(UserWarning, match="line 2"):
+    with caplog.at_level(logging.INFO):
         assert_same(load("a,b,c,outcome\nmm,mm,kg,-\n" + bare(FRAME.assign(y=Y))), instance())
+    assert "left out line 2" in caplog.text
     assert load("1,2,3,M\n4,1,3,R\n2,2,7,M\n").p == load("0,1,2,R\n4,1,3,M\n2,2,7,R\n").p == 3
 
 
@@ -153,7 +154,7 @@ def test_the_command_says_which_class_is_positive(capsys):
 def test_what_is_not_two_classes_gets_no_hint_that_would_load(classes, options, words):
     with pytest.raises(bp.InputError, match=words) as error:
         load(bare(FRAME.assign(y=classes)), **options)
-    assert "--l" not in str(error.value)
+    assert "--label-column" not in str(error.value)
 
 
 def test_a_class_that_begins_far_down():
@@ -171,25 +172,25 @@ def test_the_wisconsin_data_as_they_are_published():
     frame.insert(0, "id", np.random.default_rng(0).choice(10**7, len(frame), replace=False))
     Path("wdbc.data").write_text(bare(frame))
     Path("wdbc.csv").write_text(frame.to_csv(index=False).replace("\n", ",\n", 1))
-    for file in "wdbc.data", "wdbc.csv":
-        assert_same(following_the_hint(file), instance(data.data, 1 - 2 * data.target))
-    with pytest.warns(UserWarning, match="--drop 1"):
+    for file, more in ("wdbc.data", ["--index"]), ("wdbc.csv", []):
+        assert_same(following_the_hint(file, *more), instance(data.data, 1 - 2 * data.target))
+    with pytest.raises(bp.InputError, match="--index"):
         bp.load_instance("wdbc.data", label_column=2)
 
 
 def test_columns_can_be_dropped():
     assert_same(following_the_hint(FAULTS / "notes_column.csv"), instance())
-    assert following_the_hint(FAULTS / "id_last.csv").patterns.tolist() == [[0.5, 1.5, 0.2], [0.7, 0.3, 1.1]]
-    with pytest.warns(UserWarning, match="ids.*--drop 1"):
-        assert bp.load_instance(FAULTS / "id_column.csv").n == 4
+    assert bp.load_instance(FAULTS / "id_last.csv").patterns.tolist() == [[0.5, 1.5, 0.2], [0.7, 0.3, 1.1]]
+    assert_same(following_the_hint(FAULTS / "id_column.csv"), instance())
+    assert bp.load_instance(FAULTS / "id_column.csv", keep=1).n == 4
     for drop in 1, "first", ["1"], np.array([1]):
         assert_same(bp.load_instance(FAULTS / "id_column.csv", drop=drop), instance())
     frame = FRAME.assign(label=Y, note=["", 'a "b", c', "two\nlines", ""])
     frame.insert(1, "Day", pd.date_range("2024-01-01", periods=4))
     frame.insert(3, "Patient ID", [7, 3, 12, 5])
     assert_same(load(frame.to_csv(), drop=["day,NOTE", "Patient ID"]), instance())
-    with pytest.warns(UserWarning, match="--drop 'patient id'"):
-        load(frame.to_csv(), drop=["day", "note"])
+    assert_same(load(frame.to_csv(), drop=["day", "note"]), instance())
+    assert load(frame.to_csv(), drop=["day", "note"], keep="patient id").n == 4
     with pytest.raises(bp.InputError, match="no column is called 'dya'"):
         load(frame.to_csv(), drop="dya")
 
@@ -203,8 +204,6 @@ def test_columns_can_be_dropped():
         bare(FRAME.assign(y=Y)[["y", *"abc"]]),
         bare(FRAME.assign(y=list("RMRM"))[["y", *"abc"]]),
         bare(FRAME.assign(y=Y, name=["fir", "elm", "oak", "ash"])),
-        bare(FRAME.assign(y=Y, id=[90412, 90433, 90517, 90620])),
-        bare(FRAME.assign(y=Y, note=["ok", "ok", "redo", "ok"])),
         bare(FRAME.assign(y=list("RMRM"), name=["fir", "elm", "oak", "ash"])),
         bare(FRAME.assign(y=list("RMRM"), name=["fir", "elm", "oak", "ash"])[["name", *"abcy"]]),
     ],
@@ -212,6 +211,17 @@ def test_columns_can_be_dropped():
 def test_a_hint_leads_to_the_right_instance(text):
     Path("data.csv").write_text(text)
     assert_same(following_the_hint("data.csv"), instance())
+
+
+def test_each_reading_of_a_doubtful_table_has_its_option():
+    noted = bare(FRAME.assign(y=Y, note=["ok", "ok", "redo", "ok"]))
+    with pytest.raises(bp.InputError, match="--label-column 5, or --label-column 4 --drop 5"):
+        load(noted)
+    assert_same(load(noted, label_column=4, drop=5), instance())
+    Path("data.csv").write_text(bare(FRAME.assign(y=Y, id=[90412, 90433, 90517, 90620])))
+    with pytest.raises(bp.InputError, match="--drop 5 or --keep 5"):
+        bp.load_instance("data.csv", label_column=4)
+    assert_same(following_the_hint("data.csv", "--drop", "5"), instance())
 
 
 def test_headings_that_look_like_data():
@@ -229,11 +239,11 @@ def test_headings_that_look_like_data():
         ([1, 400, 410, 420], {"label_column": 1}),
     ],
 )
-def test_a_header_of_numbers_alone_gets_a_warning(headings, options):
+def test_a_header_of_numbers_alone_is_asked_about(headings, options):
     table = np.random.default_rng(0).normal(size=(6, len(headings))).round(2)
     table[:, 0] = [1, -1] * 3
     text = ",".join(map(str, headings)) + "\n" + bare(pd.DataFrame(table))
-    with pytest.warns(UserWarning, match="line 1 may be the header.*--header"):
+    with pytest.raises(bp.InputError, match=r"line 1 .*may be the header.*--header"):
         load(text, **options)
     assert_same(load(text, header=True, **options), load(bare(pd.DataFrame(table)), **options))
     assert load(text, header=False, **options).p == 7
@@ -282,8 +292,7 @@ def test_arff():
     ):
         with pytest.raises(bp.InputError, match=f"line 13.*{words}"):
             load(header + rows + row)
-    with pytest.raises(bp.InputError, match="string"):
-        load(header.replace("NUMERIC", "string") + rows)
+    assert_same(load(header.replace("{'Mine', 'Röck'}", "string") + rows), instance())
 
 
 @pytest.mark.parametrize("form", [np.asarray, sparse.coo_array])

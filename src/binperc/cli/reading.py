@@ -50,13 +50,21 @@ def _loader(
     drop: Annotated[
         list[str] | None, Option(metavar="COLUMN", help="Leave it out, such as ids; repeat it for more.")
     ] = None,
+    keep: Annotated[
+        list[str] | None,
+        Option(metavar="COLUMN", help="Read it as data, though it looks like ids; repeat it for more."),
+    ] = None,
     labels_file: Annotated[Path | None, Option(help="A second file that holds the labels.")] = None,
     patterns_array: Annotated[str | None, Option(help="Its name in a .npz or .mat file.")] = None,
     labels_array: Annotated[str | None, Option(help="Its name in a .npz or .mat file.")] = None,
     sheet: Annotated[str | None, Option(help="Its name or number in an .xlsx file.")] = None,
     header: Annotated[bool | None, Option("--header/--no-header", help="Whether the first row is names.")] = None,
     index: Annotated[bool | None, Option("--index/--no-index", help="Whether the first column is names.")] = None,
-    decimal: Annotated[str | None, Option(help="The decimal mark: . or ,")] = None,
+    comments: Annotated[
+        bool | None, Option("--comments/--no-comments", help="Whether rows that begin with # are comments.")
+    ] = None,
+    decimal: Annotated[str | None, Option(help="The decimal mark, . or , (the other groups thousands).")] = None,
+    encoding: Annotated[str | None, Option(help="Of text that is not UTF-8, cp1252 or marked UTF-16.")] = None,
     n: Annotated[int | None, Option(help="The number of weights, for svmlight text.")] = None,
     zero_based: Annotated[
         bool | None, Option("--zero-based/--one-based", " /--no-zero-based", help="Where svmlight's indices start.")

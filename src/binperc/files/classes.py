@@ -8,9 +8,8 @@ from typing import NoReturn
 import numpy as np
 
 from binperc.errors import InputError
-from binperc.files.cells import any_number, is_word
-from binperc.files.contents import remark
-from binperc.support.arrays import Floats
+from binperc.files.cells import any_number, folded, is_word
+from binperc.files.contents import Labels
 
 Class = float | str
 
@@ -27,22 +26,21 @@ def classes_of(cells: Sequence[str]) -> dict[str, Class]:
 
     def class_of(cell: str) -> Class:
         value = any_number(cell) if cell else math.nan
-        is_plain_word = has_words and cell.lower() in ("yes", "no", "none")
-        return cell.casefold() if value is None or is_plain_word else value
+        return folded(cell) if value is None or (has_words and cell.lower() in ("yes", "no", "none")) else value
 
     return {cell: class_of(cell) for cell in spellings}
 
 
 def as_labels(
-    cells: Sequence[str], positive: str | None, place: Callable[[int], str], hint: Callable[[], str] = lambda: ""
-) -> Floats:
+    cells: Sequence[str], positive: str | None, source: str, place: Callable[[int], str], hint: str = ""
+) -> Labels:
     """The later class in sorted order is +1, unless `positive` names the other.
 
-    `place` says where a row stands in the file, and `hint` what to do if these are not two classes.
+    `source` says where the labels stand, `place` where one of them does, and `hint` what to do if they are no labels.
     """
 
     def refuse(cell: str, fault: str) -> NoReturn:
-        raise InputError(f"{place(cells.index(cell))}: {fault}{hint()}")
+        raise InputError(f"{place(cells.index(cell))}: {fault}{hint}")
 
     classes, sizes, names = classes_of(cells), Counter[Class](), dict[Class, str]()
     for cell, size in Counter(cells).items():
@@ -51,28 +49,20 @@ def as_labels(
         sizes[found] += size
         names.setdefault(found, cell)
     common = [found for found, _ in sizes.most_common(3)]
-    shown = [_shown(names[found]) for found in common]
+    shown = [repr(cell[:30]) if is_word(cell) else cell.removesuffix(".0") for cell in map(names.__getitem__, common)]
     if len(common) > 2:
-        refuse(
-            names[common[2]],
-            f"{shown[2]} is not a label here: there must be two classes, "
-            f"and {shown[0]} and {shown[1]} are the commonest of {len(sizes):,}",
-        )
-    if positive is None and len({type(found) for found in common}) > 1:
-        refuse(names[common[1]], f"{shown[1]} is not a label like {shown[0]}: use two numbers or two words")
-    if positive is None and are_signs(set(common)):
-        plus: Class = 1.0
+        commonest = f"{shown[0]} and {shown[1]} are the commonest of {len(sizes):,}"
+        refuse(names[common[2]], f"{shown[2]} is not a label here: there must be two classes, and {commonest}")
+    if positive is not None:
+        if (plus := classes_of([*names.values(), positive])[positive]) not in common:
+            raise InputError(f"no label is {positive!r}: give --positive one of the classes, {' and '.join(shown)}")
+    elif len({type(found) for found in common}) > 1:
+        refuse(names[common[1]], f"{shown[1]} is not a label like {shown[0]}: if both are classes, give --positive")
+    elif len(common) == 1 and not are_signs(set(common)):
+        refuse(cells[0], f"every label is {shown[0]}, so there is no second class: if that is meant, give --positive")
     else:
-        if positive is None and len(common) == 1:
-            refuse(cells[0], f"every label is {shown[0]}, so there is no second class")
-        plus = max(common) if positive is None else classes_of([*names.values(), positive])[positive]
-        if plus not in common:
-            raise InputError(f"no label is {positive!r}: the classes are {' and '.join(shown)}")
-        minus = "".join(f" and {_shown(names[other])} is -1" for other in common if other != plus)
-        remark(f"the class {_shown(names[plus])} is +1{minus}{'; --positive chooses' if positive is None else ''}")
+        plus = 1.0 if are_signs(set(common)) else max(common)
+    meanings = [f"{name} is {'+1' if found == plus else '-1'}" for found, name in zip(common, shown, strict=True)]
     signs = {cell: 1.0 if found == plus else -1.0 for cell, found in classes.items()}
-    return np.fromiter(map(signs.__getitem__, cells), float, len(cells))
-
-
-def _shown(cell: str) -> str:
-    return repr(cell[:30]) if is_word(cell) else cell.removesuffix(".0")
+    about = f"labels from {source}, where {' and '.join(sorted(meanings, key=lambda meaning: meaning[-2:]))}"
+    return Labels(np.fromiter(map(signs.__getitem__, cells), float, len(cells)), about)

@@ -6,17 +6,18 @@ import shutil
 import tempfile
 from collections.abc import Iterable
 from contextlib import nullcontext
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from binperc.errors import InputError
 from binperc.files.arrays.native import write_native
-from binperc.files.contents import LAYOUTS, Contents, Options, remark
+from binperc.files.contents import LAYOUTS, Contents, Labels, Options, remark
 from binperc.files.kinds import read_any
-from binperc.files.paths import FileName, reading, suffix, writing
+from binperc.files.paths import FileName, faults_of, reading, suffix, writing
 from binperc.files.statements import ARRAY_NAMES, statements
+from binperc.files.text.lines import checked_encoding
 from binperc.files.text.tables import write_table
 from binperc.files.weights import load_labels
 from binperc.model import spec
@@ -24,7 +25,6 @@ from binperc.model.activations import Activation, Sign
 from binperc.model.alphabet import checked_alphabet
 from binperc.model.instance import Instance, Unshared, alphabet_of, require_instance
 from binperc.support import checks
-from binperc.support.arrays import Floats
 
 _SEPARATORS = {".csv": ",", ".tsv": "\t", ".txt": " "}
 SAVED_AS = (".npz", ".mat", *_SEPARATORS)
@@ -47,6 +47,9 @@ def load_instance(
     n: int | None = None,
     positive: str | float | None = None,
     drop: Iterable[str | int] | str | int | None = None,
+    keep: Iterable[str | int] | str | int | None = None,
+    comments: bool | None = None,
+    encoding: str | None = None,
     zero_based: bool | None = None,
     sheet: str | int | None = None,
 ) -> Instance:
@@ -64,10 +67,12 @@ def load_instance(
         labels_file: a second file that holds the labels.
         patterns_array, labels_array: their names in a .npz or .mat file.
         header, index: whether the first row holds the columns' names, and the first column the rows'.
-        decimal: "." or ",".
+        decimal: "." or ",". The other may then group thousands.
         n: the number of weights, which svmlight text doesn't state. For other files it is checked.
         positive: the class that is +1.
-        drop: columns to leave out, each given like `label_column`.
+        drop, keep: columns to leave out, and columns that are data whatever they look like; each like `label_column`.
+        comments: whether lines that look like rows, but begin with #, % or //, are comments.
+        encoding: of text, if it is not UTF-8, cp1252 or marked UTF-16.
         zero_based: whether the indices of svmlight text count from 0.
         sheet: its name or number in an .xlsx file.
 
@@ -89,44 +94,51 @@ def load_instance(
         given.append(f"layout={layout!r}")
     if len(given) > 1:
         raise InputError(f"{given[0]} and {given[1]} disagree about where the labels are: give one")
+    flags = {"header": header, "index": index, "comments": comments, "zero_based": zero_based}
     options = Options(
         layout=layout if labels_file is None else "patterns",
         label_column=label_column,
         positive=None if positive is None else str(positive).strip(),
-        drop=()
-        if drop is None
-        else tuple(drop)
-        if isinstance(drop, Iterable) and not isinstance(drop, str)
-        else (drop,),
+        drop=_columns(drop),
+        keep=_columns(keep),
         sheet=None if sheet is None else str(sheet),
-        zero_based=None if zero_based is None else checks.flag("zero_based", zero_based),
         patterns_array=patterns_array,
         labels_array=labels_array,
-        header=None if header is None else checks.flag("header", header),
-        index=None if index is None else checks.flag("index", index),
         decimal=None if decimal is None else checks.choice("decimal mark", decimal, (".", ",")),
+        encoding=checked_encoding(encoding),
         n=None if n is None else checks.integer("n", n, low=1),
+        **cast("Any", {name: checks.flag(name, flag) for name, flag in flags.items() if flag is not None}),
     )
-    labels = None
-    if labels_file is not None:
-        labels, options = load_labels(labels_file, options.positive), dataclasses.replace(options, positive=None)
     with reading(path) as source:
-        found = read_any(source, options, suffix(path))
-        if found.labels is None and options.positive is not None:
+        found = read_any(source, dataclasses.replace(options, positive=None) if labels_file else options, suffix(path))
+        if found.labels is labels_file is None and options.positive is not None:
             raise InputError("it is read without labels, so no class can be the positive one")
-        instance = _as_asked(found, labels, {name: value for name, value in asked.items() if value is not None})
+        asked = {name: value for name, value in asked.items() if value is not None}
+        if isinstance(found, Instance) and (labels_file or any(getattr(found, k) != v for k, v in asked.items())):
+            own = {"activation": found.activation, "teacher": found.teacher} | alphabet_of(found).options
+            found = Contents(found.patterns, Labels(found.labels, "its own labels"), found.offsets, own)
+    if labels_file is not None and isinstance(found, Contents):
+        found.labels = load_labels(labels_file, found, options)
+    with faults_of(path):
+        instance = found if isinstance(found, Instance) else _as_asked(found, asked)
         if options.n not in (None, instance.n):
             raise InputError(f"its patterns have {instance.n} entries, not n = {options.n}")
-        return instance
+    if isinstance(found, Contents):
+        about = "no labels, so all are +1" if found.labels is None else found.labels.about
+        about += ", and offsets" * (found.offsets is not None)
+        left_out = f"; left out {', '.join(found.left_out)}" * bool(found.left_out)
+        remark(f"{path}: read {instance.p:,} rows of {instance.n:,} features, with {about}{left_out}")
+    return instance
 
 
-def _as_asked(found: Instance | Contents, labels: Floats | None, asked: dict[str, Any]) -> Instance:
+def _columns(given: Iterable[str | int] | str | int | None) -> tuple[str | int, ...]:
+    if isinstance(given, Iterable) and not isinstance(given, str):
+        return tuple(given)
+    return () if given is None else (given,)
+
+
+def _as_asked(found: Contents, asked: dict[str, Any]) -> Instance:
     """The options win over what the file states. Its norm, prior and teacher go if they can't stay."""
-    if isinstance(found, Instance):
-        if labels is None and all(getattr(found, name) == value for name, value in asked.items()):
-            return found
-        own = {"activation": found.activation, "teacher": found.teacher} | alphabet_of(found).options
-        found = Contents(found.patterns, found.labels, found.offsets, own)
     stated, unfit = {name: value for name, value in found.stated.items() if value is not None}, set()
     if "alphabet" in asked and asked["alphabet"] != checked_alphabet(stated.get("alphabet")).values:
         unfit = {"norm", "prior"} & stated.keys() - asked.keys()
@@ -135,9 +147,8 @@ def _as_asked(found: Instance | Contents, labels: Floats | None, asked: dict[str
     if "teacher" in stated and not (np.isin(w := stated["teacher"], weights.values).all() and weights.keeps_norm(w)):
         unfit.add("teacher")
         del keywords["teacher"]
-    if unfit:
-        remark(f"left out the file's {' and '.join(sorted(unfit))}: the weights are now others")
-    labels = next(some for some in (labels, found.labels, np.ones(len(found.patterns))) if some is not None)
+    found.left_out += [f"the file's {' and '.join(sorted(unfit))}, which don't suit these weights"] * bool(unfit)
+    labels = np.ones(len(found.patterns)) if found.labels is None else found.labels.signs
     return Instance(patterns=Unshared(found.patterns), labels=labels, offsets=found.offsets, **keywords)
 
 

@@ -1,6 +1,7 @@
 """Which reader a file needs. Its first bytes say what it is, whatever its name."""
 
 import dataclasses
+from collections.abc import Iterator
 from itertools import chain
 
 from binperc.errors import InputError
@@ -10,8 +11,8 @@ from binperc.files.arrays.native import is_native, read_native
 from binperc.files.contents import Contents, Options
 from binperc.files.paths import SQLITE, Source
 from binperc.files.text import arff, matrix_market, svmlight, workbook
-from binperc.files.text.lines import lines, whole_rows
-from binperc.files.text.tables import first_lines, read_table
+from binperc.files.text.lines import Line, first_lines, lines
+from binperc.files.text.tables import read_table
 from binperc.model.instance import Instance
 
 _REFUSED = {
@@ -38,13 +39,15 @@ def read_any(source: Source, options: Options, ending: str) -> Instance | Conten
     if start.startswith(archives.ZIP) and workbook.is_workbook(source):
         _require_only(options, "sheet")
         with workbook.sheet_lines(source, options.sheet) as rest:
-            return read_table(first_lines(rest), rest, options, size=0, separators=("\t",))
+            return read_table(rest, options, size=0, separator="\t")
     if start.startswith(archives.ZIP):
         _require_only(options, "patterns_array", "labels_array")
         members = archives.npz_members(source)
+        if archives.is_sparse(members):
+            return from_matrix(archives.read_sparse(source, members), options)
         if not is_native(members):
             return from_members(members, options)
-        if dataclasses.replace(options, n=None) not in (Options(), Options(layout="patterns")):
+        if dataclasses.replace(options, n=None, encoding=None) not in (Options(), Options(layout="patterns")):
             raise InputError("this is binperc's own file, which says where its labels are: leave the options out")
         return read_native(members)
     if matlab.is_matlab(start, ending):
@@ -58,23 +61,22 @@ def read_any(source: Source, options: Options, ending: str) -> Instance | Conten
             raise InputError(reason)
     if ending in (".npz", ".npy"):
         raise InputError("it is not a NumPy file, or it is damaged")
-    return _read_text(source, options)
+    return _read_text(lines(source, options.encoding), options, source.size)
 
 
-def _read_text(source: Source, options: Options) -> Contents:
-    rest = whole_rows(lines(source))
-    start = first_lines(rest)
+def _read_text(rest: Iterator[Line], options: Options, size: float) -> Contents:
+    text = chain(start := first_lines(rest), rest)
     if options.layout == "svmlight" or (options.layout is None and svmlight.looks_like_svmlight(start)):
         _require_only(options, "zero_based")
         if options.drop:
             raise InputError("columns can't be dropped from svmlight text: convert it to CSV first")
-        return svmlight.read_svmlight(chain(start, rest), options, source.size)
+        return svmlight.read_svmlight(text, options, size)
     _require_only(options)
     if matrix_market.is_matrix_market(start):
-        return from_matrix(matrix_market.read_matrix_market(chain(start, rest)), options)
+        return from_matrix(matrix_market.read_matrix_market(text), options)
     if arff.is_arff(start):
-        return arff.read_arff(chain(start, rest), options, source.size)
-    return read_table(start, rest, options, source.size)
+        return arff.read_arff(text, options, size)
+    return read_table(text, options, size)
 
 
 def _require_only(options: Options, *usable: str) -> None:

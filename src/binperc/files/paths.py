@@ -30,6 +30,7 @@ class Source(NamedTuple):
     size: float  # once unpacked; of a large gzip file, an estimate
 
     def peek(self, count: int) -> bytes:
+        self.data.seek(0)
         head = self.data.read(count)
         self.data.seek(0)
         return head
@@ -56,24 +57,31 @@ def refuse_if_too_large(size: float = 0, entries: float = 0, rows: float = 0) ->
 
 
 @contextmanager
-def reading(name: FileName) -> Iterator[Source]:
-    """The file, gzipped or not. Errors raised while it is open gain its name."""
+def faults_of(name: FileName) -> Iterator[None]:
+    """Errors gain the file's name."""
     path = as_path(name)
     try:
-        if path.exists() and not path.is_file():
-            raise InputError("it is a folder" if path.is_dir() else "it is not a regular file: save it first")
-        with path.open("rb") as raw, ExitStack() as stack:
-            source = Source(raw, raw, path.stat().st_size)
-            refuse_if_too_large(source.size)
-            if source.peek(2) == b"\x1f\x8b":
-                source = _unpacked(source, cast("BinaryIO", stack.enter_context(gzip.GzipFile(fileobj=raw))))
-            yield source
+        yield
     except InputError as error:
         raise type(error)(f"{path}: {error}") from None
     except (EOFError, zlib.error, gzip.BadGzipFile):
         raise InputError(f"{path}: the file is damaged or cut short") from None
     except OSError as error:
         raise InputError(f"can't read {path}: {error.strerror or error}") from None
+
+
+@contextmanager
+def reading(name: FileName) -> Iterator[Source]:
+    """The file, gzipped or not."""
+    with faults_of(path := as_path(name)), ExitStack() as stack:
+        if path.exists() and not path.is_file():
+            raise InputError("it is a folder" if path.is_dir() else "it is not a regular file: save it first")
+        raw = stack.enter_context(path.open("rb"))
+        source = Source(raw, raw, path.stat().st_size)
+        refuse_if_too_large(source.size)
+        if source.peek(2) == b"\x1f\x8b":
+            source = _unpacked(source, cast("BinaryIO", stack.enter_context(gzip.GzipFile(fileobj=raw))))
+        yield source
 
 
 def _unpacked(source: Source, data: BinaryIO) -> Source:

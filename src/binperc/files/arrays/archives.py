@@ -50,6 +50,28 @@ def read_npy(stream: IO[bytes]) -> Any:
         return npy.read_array(stream, allow_pickle=False)
 
 
+def dense(matrix: Any) -> Any:
+    require_room(matrix.shape, 8)
+    if hasattr(matrix, "check_format"):
+        matrix.check_format()  # or a damaged index would be written anywhere
+    return matrix.toarray()
+
+
+def is_sparse(members: dict[str, Member]) -> bool:
+    return {"format", "shape", "data"} <= members.keys() and bool({"indices", "row", "coords", "offsets"} & {*members})
+
+
+def read_sparse(source: Source, members: dict[str, Member]) -> Any:
+    """What scipy.sparse.save_npz writes."""
+    from scipy import sparse
+
+    for member in members.values():
+        require_room(member.shape, 8)
+    with damage_reported("SciPy"):
+        source.data.seek(0)
+        return dense(sparse.load_npz(source.data))
+
+
 def npz_members(source: Source) -> dict[str, Member]:
     def read(entry: str) -> Any:
         with damage_reported("NumPy"), archive.open(entry) as stream:

@@ -2,16 +2,17 @@
 
 import dataclasses
 import math
+from itertools import islice
 from typing import Any
 
 import numpy as np
 
 from binperc.errors import InputError
 from binperc.files.arrays.archives import Member
-from binperc.files.classes import as_labels
+from binperc.files.classes import are_signs, as_labels
 from binperc.files.columns.head import HEAD_ROWS, Head
-from binperc.files.columns.roles import choose_columns, table_contents
-from binperc.files.contents import LABEL_NAMES, OFFSET_NAMES, Contents, Options, doubt
+from binperc.files.columns.roles import choose_columns, table_contents, with_two_values
+from binperc.files.contents import LABEL_NAMES, OFFSET_NAMES, Contents, Options
 from binperc.files.statements import ARRAY_NAMES, as_keywords
 from binperc.support import checks
 
@@ -26,17 +27,21 @@ def from_members(members: dict[str, Member], options: Options) -> Contents:
     if options.layout is options.label_column is None or options.labels_array is not None:
         labels = _labels_name(arrays, name, len(matrix), offsets, options)
         classes = _classes(labels, arrays[labels], name, matrix.shape)
+        contents = Contents(matrix, None)
         if options.drop:
-            matrix = from_matrix(matrix, Options(layout="patterns", drop=options.drop)).patterns
-        contents = Contents(matrix, as_labels(classes, options.positive, lambda row: f"{labels}, entry {row + 1}"))
+            every = tuple(set(range(1, matrix.shape[1] + 1)) - {c + 1 for c in _head(matrix).find_all(options.drop)})
+            contents = from_matrix(matrix, Options(layout="patterns", drop=options.drop, keep=every))
+        contents.labels = as_labels(classes, options.positive, labels, lambda row: f"{labels}, entry {row + 1}")
+        del arrays[labels]
     else:
         contents = from_matrix(matrix, options)
     stated = {key: members.get(own) or members.get(f"{_home(name)}.{own}") for key, own in ARRAY_NAMES.items()}
-    return dataclasses.replace(
-        contents,
-        offsets=None if offsets is None else arrays[offsets].read(),
-        stated=as_keywords({key: str(m.read().item()) for key, m in stated.items() if m and m.shape in ((), (1,))}),
+    contents.stated = as_keywords(
+        {key: str(m.read().item()) for key, m in stated.items() if m and m.shape in ((), (1,))}
     )
+    contents.offsets = None if offsets is None else arrays.pop(offsets).read()
+    contents.left_out += [f"the array {other}" for other in arrays]
+    return contents
 
 
 def _short(name: str) -> str:
@@ -81,15 +86,11 @@ def _labels_name(arrays: dict[str, Member], patterns: str, rows: int, offsets: s
 
 def _classes(name: str, member: Member, patterns: str, shape: tuple[int, int]) -> list[str]:
     size = math.prod(member.shape)
-    if size == shape[1] != shape[0]:
-        raise InputError(
-            f"{name} has a value for each column of {patterns}, but a pattern is a row: transpose {patterns}, "
-            "or if these are the wrong arrays name them with --patterns-array and --labels-array"
-        )
     if size != shape[0] or not (_is_vector(member) or size == 1):
+        remedy = f"transpose {patterns}, since a pattern is a row, or " * (size == shape[1])
         raise InputError(
             f"{name} must be {shape[0]} values, one for each row of {patterns}, not shape {member.shape}: "
-            "if these are the wrong arrays, name them with --patterns-array and --labels-array"
+            f"{remedy}if these are the wrong arrays, name them with --patterns-array and --labels-array"
         )
     return as_cells(name, member.read())
 
@@ -102,32 +103,41 @@ def as_cells(name: str, array: Any) -> list[str]:
     return list(cells[places])
 
 
+def _head(matrix: Any) -> Head:
+    return Head(matrix[:HEAD_ROWS], list(range(matrix.shape[1])))
+
+
 def from_matrix(array: Any, options: Options) -> Contents:
-    """A matrix alone has no labels, unless its last column holds only ±1 or 0/1, or an option says so."""
+    """A table without a header. If no column could be labels, it has none."""
     matrix = _matrix("the array", array)
     if options.layout == "rfbp":
         raise InputError("the rfbp layout is for text files")
     if not matrix.size:
         return Contents(matrix, None)
-    head = Head(matrix[:HEAD_ROWS], list(range(matrix.shape[1])))
+    matrix = matrix.view(np.uint8) if matrix.dtype == bool else matrix
+    head = _head(matrix)
     if options.layout is options.label_column is options.positive is None:
-        kept = choose_columns(head, Options(layout="patterns", drop=options.drop)).features
-        options = _with_layout(matrix[:, kept[-1]], matrix[:, kept[0]], options)
-    roles = choose_columns(head, dataclasses.replace(options, index=None))
+        kept = choose_columns(head, dataclasses.replace(options, layout="patterns")).features
+        options = _with_layout(head, matrix, kept, options)
+    roles = choose_columns(head, options)
     first, last = roles.features[0], roles.features[-1]
     values = matrix[:, first : last + 1] if last - first + 1 == len(roles.features) else matrix[:, roles.features]
     classes = [] if roles.label is None else as_cells("the array", matrix[:, roles.label])
     return table_contents(head, roles, values, classes, lambda row: f"row {row + 1}", options)
 
 
-def _with_layout(last: Any, first: Any, options: Options) -> Options:
-    values = np.unique(last)
-    if np.isin(values, (-1, 0, 1)).all():
-        if not values.any():
-            doubt("the last column is all 0, and is taken as the labels: give --layout patterns if it is a feature")
+def _with_layout(head: Head, matrix: Any, kept: list[int], options: Options) -> Options:
+    """Only ±1 or 0/1 in the last column are labels unasked, and in a sparse matrix 0/1 is as likely a feature."""
+    last = set(np.unique(matrix[:, kept[-1]]).tolist())
+    if are_signs(last) and not (0 in last and 3 * np.count_nonzero(matrix) < 2 * matrix.size):
         return options
-    if len(values) == 2 < len(np.unique(first)) and (values % 1 == 0).all():
-        doubt("the last column has two values, but is read as a feature: give --label-column last if they are classes")
+    possible = list(islice((column for column in with_two_values(matrix) if column in kept), 4))
+    if possible := possible or kept[-1:] * are_signs(last):
+        ways = ", or ".join(head.option("--label-column", column) for column in possible)
+        raise InputError(
+            f"{head.shown(possible[0])} may hold labels or a feature: "
+            f"give {ways}, or --label-column with another column, or --layout patterns if there are no labels"
+        )
     return dataclasses.replace(options, layout="patterns")
 
 

@@ -9,7 +9,7 @@ from binperc.files.arrays.archives import Member
 from binperc.model import spec
 from binperc.model.drawing import as_drawn, checked_size, draw
 from binperc.model.ensemble import OPTIONS, Ensemble, Recipe
-from binperc.model.instance import Instance, Unshared, alphabet_of, entries_to_save, recipe_of
+from binperc.model.instance import Instance, Unshared, alphabet_of, entries_to_save, recipe_of, with_noises
 from binperc.support import checks
 from binperc.support.streams import GENERATOR_VERSION
 
@@ -26,6 +26,8 @@ def write_native(instance: Instance, out: BinaryIO) -> None:
         "labels": instance.labels,
         "offsets": instance.offsets,
         "teacher": instance.teacher,
+        "noise": instance.noise or None,
+        "field_noise": instance.field_noise or None,
         **alphabet_of(instance).options,
     }
     if recipe := recipe_of(instance):
@@ -68,4 +70,5 @@ def read_native(members: dict[str, Member]) -> Instance:
         return instance
     patterns = Unshared(array("patterns"))
     instance = Instance(patterns=patterns, labels=array("labels"), activation=activation, **optional)
-    return instance if recipe is None else as_drawn(instance, recipe)
+    noises = (array(name) if name in members else 0.0 for name in ("noise", "field_noise"))
+    return with_noises(instance, *noises) if recipe is None else as_drawn(instance, recipe)

@@ -1,28 +1,30 @@
-"""Which columns of a table are patterns, labels and offsets. Where that is unclear, we ask."""
+"""Which columns of a table are features, labels and offsets. Where the table doesn't show it, we ask."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 
 from binperc.errors import InputError
-from binperc.files.cells import any_number, is_word
 from binperc.files.classes import are_signs, as_labels, classes_of
-from binperc.files.columns import advice
-from binperc.files.columns.head import FEWEST_IDS, HEAD_ROWS, Head
-from binperc.files.contents import LABEL_NAMES, OFFSET_NAMES, Contents, Options, doubt
+from binperc.files.columns.head import HEAD_ROWS, Head
+from binperc.files.columns.ids import index_columns, question_ids
+from binperc.files.contents import LABEL_NAMES, OFFSET_NAMES, Contents, Options
 from binperc.support.arrays import Matrix
 
-_INDEX_NAMES = ("", "index", "id", "row", "unnamed: 0", "...1")
-_RISING_BY_DESIGN = 8  # entries; by chance, one row in 20,000 of this length is in order
+_LABELS_IF_LAST = ("outcome", "result", "response", "output", "diagnosis", "category", "classes", "targets")
+_FEWEST_ROWS = 4  # below which any column of whole numbers may have two values by chance
+_MOST_SHOWN = 4
 
 
 class Roles(NamedTuple):
     features: list[int]
     label: int | None
     offset: int | None
-    is_guess: bool  # the column holds the labels only because it is the last
+    index: list[int]  # those that their headings show to name the rows
+    kept: set[int]  # those that the options say don't
 
     @property
     def numeric(self) -> list[int]:
@@ -30,144 +32,111 @@ class Roles(NamedTuple):
 
 
 def choose_columns(head: Head, options: Options) -> Roles:
-    dropped = {column for wanted in options.drop for column in head.find_all(wanted)}
-    dropped |= _index_columns(head, options.index, dropped)
-    kept = [c for c in head.columns if c not in dropped]
-    offsets = [c for c in kept if head.name(c) in OFFSET_NAMES]
-    if len(offsets) > 1:
-        raise InputError("two columns are headed offset: keep one")
-    offset = offsets[0] if offsets else None
-    label = _label_column(head, [c for c in kept if c != offset], options)
-    features = [c for c in kept if c not in (label, offset)]
-    if not features:
-        raise InputError("there is no column besides the labels")
-    is_guess = label is not None and options.label_column is None and head.name(label) not in LABEL_NAMES
+    """By the options and the headings. If those don't place the labels, the last column is read as such for now."""
+    dropped, kept = head.find_all(options.drop), head.find_all(options.keep)
+    if options.index is not None:
+        (dropped if options.index else kept).add(head.columns[0])
+    if both := dropped & kept:
+        raise InputError(f"{head.shown(min(both))} can't be both kept and left out: give one of these options")
+    index = index_columns(head, dropped, kept)
+    columns = [c for c in head.columns if c not in dropped and c not in index]
+    offset, *more = [c for c in columns if head.name(c) in OFFSET_NAMES and c not in kept] or [None]
+    if more:
+        raise InputError("two columns are headed offset: name one with --drop, or with --keep if it is a feature")
+    label = _label_column(head, [c for c in columns if c != offset], kept, options)
+    if not (features := [c for c in columns if c not in (label, offset)]):
+        raise InputError("there is no column besides the labels: if there are none, give --layout patterns")
     if words := [c for c in features if head.holds_words(c)]:
         example = next(filter(None, head.cells(words[0])), "")
         fault = f"holds words, such as {example[:30]!r}" if example else "is empty"
-        hint = "" if words == features else advice.on_words(head, words, features, label if is_guess else None)
-        raise InputError(f"{head.place(words[0])}: this column {fault}{hint}")
-    return Roles(features, label, offset, is_guess)
+        ways = [head.option("--drop", *words[:_MOST_SHOWN])]
+        if label is not None and options.label_column is None and head.name(label) not in LABEL_NAMES:
+            place = len(ways) if head.could_be_labels(label) else 0
+            ways[place:place] = _other_labels(head, filter(head.could_be_labels, words), [*words, label])
+        raise InputError(f"{head.place(words[0])}: this column {fault}: give {', or '.join(ways)}")
+    return Roles(features, label, offset, index, kept)
+
+
+def _label_column(head: Head, among: list[int], kept: set[int], options: Options) -> int | None:
+    named = [c for c in among if head.name(c) in LABEL_NAMES and c not in kept]
+    if options.layout == "patterns" or not among:
+        for column in (c for c in named if head.name(c) != "y"):
+            ways = f"{head.option('--drop', column)}, or {head.option('--keep', column)} if it is a feature"
+            raise InputError(
+                f"{head.shown(column)} is headed as labels, but those are to come from elsewhere: give {ways}"
+            )
+        return None
+    if options.label_column is not None:
+        return head.find(options.label_column, among)
+    if len(named := list(filter(head.could_be_labels, named)) or named) > 1:
+        ways = " or ".join(head.option("--label-column", c) for c in named)
+        raise InputError(f"the labels may be in {' or '.join(map(head.shown, named))}: give {ways}")
+    return named[0] if named else among[-1]
+
+
+def _other_labels(head: Head, candidates: Iterable[int], columns: list[int]) -> list[str]:
+    """The options that take the labels from each, and leave out those of `columns` that can't be features."""
+    found = list(islice(candidates, _MOST_SHOWN + 1))
+    words = [c for c in columns if head.holds_words(c)][:_MOST_SHOWN]
+    ways = [f"{head.option('--label-column', c)} {head.option('--drop', *sorted({*words} - {c}))}" for c in found]
+    return [*map(str.strip, ways[:_MOST_SHOWN]), *["--label-column with another column" for _ in ways[_MOST_SHOWN:]]]
 
 
 def table_contents(
     head: Head, roles: Roles, values: Matrix, cells: list[str], place: Callable[[int], str], options: Options
 ) -> Contents:
     """From the numeric columns and the labels' cells of the whole table. `place` says where a row stands."""
-    patterns, labels = values[:, : len(roles.features)], None
-    if options.index is None and head.line is not None:
-        _require_no_count(head, roles.features[0], patterns[:, 0])
-    if options.header is None and head.line is not None and not head.names and len(patterns) > 1:
-        _question_first_row(head, patterns, cells)
-    if (label := roles.label) is not None:
-        if roles.is_guess and options.layout is None:
-            _require_evident(head, roles.features, label, patterns, cells)
+    patterns, labels, label = values[:, : len(roles.features)], None, roles.label
+    if label is not None:
+        hint = (
+            "" if options.label_column is not None else _question_labels(head, roles, label, patterns, cells, options)
+        )
         labels = as_labels(
-            cells,
-            options.positive,
-            lambda row: f"{place(row)}, column {label + 1}",
-            lambda: advice.on_labels(head, roles.features, label) if roles.is_guess else "",
+            cells, options.positive, head.shown(label), lambda r: f"{place(r)}, column {label + 1}", hint
         )
-    for column in head.id_columns(roles.features[1:] if options.index is False else roles.features):
-        doubt(f"column {column + 1} looks like ids, but is a feature: {head.option('--drop', column)} leaves it out")
-    return Contents(patterns, labels, None if roles.offset is None else np.asarray(values[:, -1], np.float64))
+    question_ids(head, roles.features, patterns, roles.kept, is_index_known=options.index is not None)
+    offsets = None if roles.offset is None else np.asarray(values[:, -1], np.float64)
+    left_out = [head.shown(c) for c in sorted({*head.columns} - {*roles.numeric, label})]
+    return Contents(patterns, labels, offsets, left_out=left_out, row_names=list(map(head.cells, roles.index)))
 
 
-def _index_columns(head: Head, index: bool | None, dropped: set[int]) -> set[int]:
-    """The rows' names or numbers. A feature whose heading is missing must not pass as those."""
-    if index is not None or not head.names:
-        return set(head.columns[:1] if index else [])
-    found = set()
-    for column in head.columns:
-        if column in dropped:
-            continue
-        if head.name(column) not in _INDEX_NAMES:
-            break
-        values = [value for cell in head.cells(column) if (value := any_number(cell)) is not None]
-        if any(value < 0 or value % 1 for value in values) or (len(values) >= FEWEST_IDS and set(values) <= {0, 1}):
-            raise InputError(
-                f"{head.place(column)}: this column is headed like an index, but holds data: "
-                "say which it is with --index or --no-index"
-            )
-        found.add(column)
-    return found
+def with_two_values(patterns: Matrix) -> Iterator[int]:
+    """The places of the columns that could be labels: two whole numbers. The first rows rule out most."""
+    start = patterns[:HEAD_ROWS]
+    fits = ((start == start.min(axis=0)) | (start == start.max(axis=0))) & (start % 1 == 0)
+    for place in np.flatnonzero(fits.all(axis=0)).tolist():
+        found = set(np.unique(patterns[:, place]).tolist())
+        if len(found) == 2 and not any(x % 1 for x in found) and (len(patterns) >= _FEWEST_ROWS or are_signs(found)):
+            yield place
 
 
-def _label_column(head: Head, among: list[int], options: Options) -> int | None:
-    named = [c for c in among if head.name(c) in LABEL_NAMES]
-    if options.layout == "patterns" or not among:
-        if name := next((head.name(c) for c in named if head.name(c) != "y"), None):
-            raise InputError(f"a column is headed {name!r}, but the labels are to come from elsewhere: remove it")
-        return None
-    if options.label_column is not None:
-        return head.find(options.label_column, among)
-    plain = [c for c in named if are_signs(head.classes(c)) or head.holds_words(c)]  # among x, y and label, say
-    named = plain or list(filter(head.could_be_labels, named)) or named
-    if len(named) > 1:
-        which = " or ".join(repr(head.name(c)) for c in named)
-        raise InputError(f"the labels may be in the column {which}: say which with --label-column")
-    return named[0] if named else among[-1]
-
-
-def _question_first_row(head: Head, patterns: Matrix, labels: list[str]) -> None:
-    """Headings may be numbers, such as wavelengths. Those are in order, and the labels' heading is no class."""
-    question = f"line {head.line} may be the header: give --header if it is, or else --no-header"
-    classes = classes_of(labels)
-    every, below = set(classes.values()), {classes[cell] for cell in set(labels[1:])}
-    is_odd = len(labels) > 2 and every != below and not are_signs(every) and (len(below) == 2 or are_signs(below))
-    if is_odd and _is_in_order(patterns[0]):
-        raise InputError(f"the first label, {labels[0][:30]!r}, is unlike the others, so {question}")
-    row = np.array([any_number(cell) for cell in head.rows[0][:HEAD_ROWS] if cell], float)
-    if row.tolist() == [0, 1, 2]:  # how pandas heads three columns
-        raise InputError(question)
-    has_a_class = any(is_word(cell) and cell.lower() not in LABEL_NAMES for cell in labels[:1])
-    if (_is_a_scale(row) or _is_a_scale(patterns[0])) and not _is_a_scale(patterns[1]) and not has_a_class:
-        doubt(f"the first row's numbers are in order, so {question}")
-
-
-def _is_in_order(values: Matrix) -> bool:
-    return bool((values[1:] > values[:-1]).all() or (values[1:] < values[:-1]).all())
-
-
-def _is_a_scale(values: Matrix) -> bool:
-    """In order, and either long or in even steps. The row -1, 0, 1 is too usual to count."""
-    if len(values) < 3 or not _is_in_order(values) or set(values) == {-1, 0, 1}:
-        return False
-    return len(values) >= _RISING_BY_DESIGN or np.allclose(np.diff(values), values[1] - values[0], atol=0)
-
-
-def _require_evident(head: Head, features: list[int], last: int, patterns: Matrix, cells: list[str]) -> None:
-    """Two classes in a last column without a telling heading are the labels only if they stand out."""
-    classes = set(classes_of(cells).values())
-    numbers = [found for found in classes if not isinstance(found, str)]
+def _question_labels(head: Head, roles: Roles, label: int, patterns: Matrix, cells: list[str], options: Options) -> str:
+    """Stop if another column, or none, may as well hold the labels. Returns advice in case these are no two classes."""
+    classes, name = set(classes_of(cells).values()), head.name(label)
+    is_coordinate = name == "y" and label < roles.features[-1] and "x" in map(head.name, roles.features)
+    is_named = name in LABEL_NAMES and not is_coordinate
+    stems = {re.sub(r"\d+", "0", head.name(column)) for column in roles.features}
+    stands_apart = len(roles.features) > 1 and len(stems) == 1 and re.sub(r"\d+", "0", name) not in stems
+    is_headed = is_named or name in _LABELS_IF_LAST or (stands_apart and len(classes) == 2)
+    are_fractions = any(not isinstance(found, str) and found % 1 > 0 for found in classes)
+    is_settled = is_named or options.layout == "table" or (is_headed and not are_fractions)
+    if is_settled and len(classes) <= 2:
+        return ""
+    rivals = [roles.features[place] for place in islice(with_two_values(patterns), _MOST_SHOWN + 1)]
+    ways = _other_labels(head, rivals, [label])
+    ways += [head.option("--drop", label)] * (len(classes) > 2 and head.holds_words(label) and not rivals)
+    if not is_named and not any(isinstance(found, str) for found in classes):
+        ways.append("--layout patterns if there are no labels")
+    if len(patterns) == patterns.shape[1] + 2 and are_signs(head.classes(label)) and head.line and not head.headings:
+        ways.append("--layout rfbp if they are the first line")
     if len(classes) > 2:
-        return
-    if any(found % 1 > 0 for found in numbers):
-        raise InputError(f"{head.place(last)}: fractions are no labels{advice.on_labels(head, features, last)}")
-    is_headed_alike = re.sub(r"\d+", "", head.name(features[-1])) == re.sub(r"\d+", "", head.name(last))
-    if (
-        numbers
-        and is_headed_alike
-        and all(np.isin(part, [-1, 0, 1, *numbers]).all() for part in (patterns[0], patterns))
-    ):
-        rfbp = ", or --layout rfbp if they are the first line" if len(patterns) == len(features) + 2 else ""
-        raise InputError(
-            "every entry could be a label, so the last column may hold labels or a feature: "
-            f"give --label-column last, or --layout patterns if there are no labels{rfbp}"
+        return f"; if this column doesn't hold the labels, give {', or '.join(ways)}" if ways else ""
+    if rivals:
+        doubt = f"{head.shown(label)} may hold the labels, but {head.shown(rivals[0])} has two classes too"
+    elif are_fractions or (len(classes) == 1 and are_signs(classes)):
+        doubt = (
+            f"{head.shown(label)} holds {'fractions' if are_fractions else 'only one value'}, so it may be a feature"
         )
-    *earlier, before = map(head.classes, features[-2:])
-    if not numbers and len(before) == 2 and are_signs(before) and not any(map(are_signs, earlier)):
-        raise InputError(
-            f"the labels may be in column {features[-1] + 1} or {last + 1}: "
-            f"give {head.option('--drop', last)} if that holds notes, or else {head.option('--label-column', last)}"
-        )
-
-
-def _require_no_count(head: Head, column: int, first: Matrix) -> None:
-    counts_rows = len(first) >= FEWEST_IDS and first[0] in (0, 1) and (np.diff(first) == 1).all()
-    if counts_rows and not head.name(column)[-1:].isdigit():
-        flag = "--index" if column == head.columns[0] else head.option("--drop", column)
-        raise InputError(
-            f"{head.place(column)}: this column counts the rows, so it may be an index: "
-            f"say which with {flag} or --no-index"
-        )
+    else:
+        return ""
+    raise InputError(f"{doubt}: give {', or '.join([head.option('--label-column', label), *ways])}")

@@ -1,8 +1,8 @@
 """The answers that general solvers give to our exported models, whose bits x1, x2, … count each weight's steps."""
 
 import re
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
 
 import numpy as np
 
@@ -41,33 +41,31 @@ _OTHER_STYLE = re.compile(r"s mip \d|\s+Index Status")  # GLPK's -w; HiGHS's "pr
 _HIGHS_VALUES, _HIGHS_OTHER_VALUES = "# Primal solution values", ("# Dual solution", "# Basis")
 _TOLERANCE = 1e-4
 _UNSET = 2
+_LETTER, _FIRST_LINES = re.compile("[a-df-zA-DF-Z]"), 200  # an answer has words early on; e is an exponent
 
 
-@dataclass
-class _Answer:
-    values: bytearray = field(default_factory=bytearray)  # of x1, x2, …: 0, 1 or _UNSET
-    lists_only_ones: bool = False
-
-    def set(self, index: int, value: int) -> None:
+def read_answer(lines: Iterator[Line], n: int | None, alphabet: Alphabet) -> Floats | None:
+    """The weights, or None if this is no such answer. Variables past their bits are OPB's selectors."""
+    start = list(islice(lines, _FIRST_LINES))
+    if not any(_LETTER.search(line.text) for line in start):
+        return None
+    values = bytearray()  # of x1, x2, …
+    for index, value in _assignments(chain(start, lines)):
         if not 0 < index <= MOST_WEIGHTS:
             raise InputError("its variables are not those of an exported model, which are x1 to xN")
-        self.values.extend(bytes([_UNSET]) * (index - len(self.values)))
-        self.values[index - 1] = value
-
-
-def read_answer(lines: Iterable[Line], n: int | None, alphabet: Alphabet) -> Floats | None:
-    """The weights, or None if this is no such answer. Variables past their bits are OPB's selectors."""
-    answer = _scan(lines)
-    if not (answer.values or answer.lists_only_ones):
+        values.extend(bytes([_UNSET]) * (index - len(values)))
+        values[index - 1] = value
+    lists_only_ones = any(_LISTS_ONLY_ONES.search(x.text) for x in start[:_HEADER_LINES] if not x.text.startswith("c "))
+    if not (values or lists_only_ones):
         return None
-    if n is None and answer.lists_only_ones:
+    if n is None and lists_only_ones:
         raise InputError("this solver may leave out the variables that are 0: give n, the number of weights")
     steps = len(alphabet.values) - 1
-    count = steps * (n or -(-len(answer.values) // steps))
-    if len(answer.values) > count:
+    count = steps * (n or -(-len(values) // steps))
+    if len(values) > count:
         remark(f"the variables past x{count} are taken as the selectors of an OPB model")
-    values = answer.values[:count].ljust(count, bytes([_UNSET]))
-    if _UNSET in values and not answer.lists_only_ones:
+    values = values[:count].ljust(count, bytes([_UNSET]))
+    if _UNSET in values and not lists_only_ones:
         raise InputError(f"it gives no value for x{values.index(_UNSET) + 1}")
     bits = np.frombuffer(values, np.uint8).reshape(-1, steps) == 1
     if (bits[:, 1:] > bits[:, :-1]).any():
@@ -75,25 +73,19 @@ def read_answer(lines: Iterable[Line], n: int | None, alphabet: Alphabet) -> Flo
     return np.asarray(alphabet.levels[bits.sum(axis=1)])
 
 
-def _scan(lines: Iterable[Line]) -> _Answer:
-    answer, previous = _Answer(), ("", "")
-    for place, line in enumerate(lines):
-        text = line.text.rstrip()
-        if text.startswith(_HIGHS_OTHER_VALUES):
+def _assignments(lines: Iterable[Line]) -> Iterator[tuple[int, int]]:
+    previous = "", ""
+    for line in lines:
+        if (text := line.text.rstrip()).startswith(_HIGHS_OTHER_VALUES):
             break
         _require_solution(text, previous)
-        if place < _HEADER_LINES and not text.startswith("c ") and _LISTS_ONLY_ONES.search(text):
-            answer.lists_only_ones = True
         if text.startswith("v "):
-            for literal in _LITERAL.finditer(text):
-                answer.set(int(literal[2]), 0 if literal[1] else 1)
+            yield from ((int(literal[2]), 0 if literal[1] else 1) for literal in _LITERAL.finditer(text))
         elif match := _ASSIGNMENT.match(text):
-            value = number(match[2])
-            if value is None or not min(abs(value), abs(value - 1)) < _TOLERANCE:
+            if (value := number(match[2])) is None or not min(abs(value), abs(value - 1)) < _TOLERANCE:
                 raise InputError(f"line {line.number}: x{match[1]} is {match[2]}, but a solver's answer has 0 or 1")
-            answer.set(int(match[1]), round(value))
+            yield int(match[1]), round(value)
         previous = previous[1], text
-    return answer
 
 
 def _brief(text: str) -> str:

@@ -1,89 +1,66 @@
-"""Working out, from its first lines, how a table is written: its separator, its headings and its decimal mark."""
+"""How a table is written: its separator, and the marks in its numbers."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Iterable
+from typing import NamedTuple
 
 from binperc.errors import InputError
-from binperc.files.cells import any_number, row_cells, split
-from binperc.files.contents import Options
-from binperc.files.text.header import ENOUGH_CELLS, TYPICAL_LINES, Top
+from binperc.files.cells import any_number, count_numbers, number, split
 from binperc.files.text.lines import Line
 
 SEPARATORS = ("\t", ";", "|", ",", None)
+TYPICAL_LINES = 12  # the last of the first lines, which lie past any title
+MAY_BE_GROUPED = re.compile(r"[+−–-]?[1-9]\d{0,2}[.,]\d{3}")
 _ENOUGH_CHARACTERS = 4000  # of a line, to judge it
-_GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 
 
-@dataclass(frozen=True)
-class Dialect:
-    separator: str | None
+class Marks(NamedTuple):
     decimal: str
-    names: list[str] | None  # of the columns, in lower case
-    first: int  # the number of the first line of data
+    may_group: bool  # whether other marks group thousands
 
 
-def find_dialect(head: list[Line], options: Options, separators: tuple[str | None, ...] = SEPARATORS) -> Dialect:
-    texts = {line.number: line.text for line in head if not line.is_comment}
-    if not texts:
-        raise InputError("the file holds no patterns")
-    separator = _separator([text[:_ENOUGH_CHARACTERS] for text in list(texts.values())[-TYPICAL_LINES:]], separators)
-    top = Top({line: row_cells(text, separator) for line, text in texts.items()}, options)
-    first = top.first_data_line()
-    header = top.header(first) or _commented_header(head, first, separator, top)
-    names = None
-    if header is None:
-        _require_no_misfit(top, first, separator)
-    elif options.header is not False:
-        names = [cell.lower() for cell in header[: top.width]]
-        if len(names) < top.width:  # R leaves its row names without a heading
-            names = ["", *names] if top.rows[first][-1] else [*names, ""]
-    sample = [(line, cell) for line, cells in top.rows.items() if line >= first for cell in cells[:ENOUGH_CELLS]]
-    return Dialect(separator, options.decimal or _decimal(sample, separator), names, first)
-
-
-def _separator(texts: list[str], separators: tuple[str | None, ...]) -> str | None:
+def find_separator(lines: list[Line]) -> str | None:
     """The one that gives the largest share of numbers. Among near equals, the earlier is the less usual in text."""
+    texts = [line.text[:_ENOUGH_CHARACTERS] for line in lines[-TYPICAL_LINES:]]
+    tables = {separator: [split(text, separator) for text in texts] for separator in SEPARATORS}
+    merits = {
+        separator: sum(count_numbers(row) / max(sum(map(bool, row)), 1) for row in rows if len(row) > 1)
+        for separator, rows in tables.items()
+    }
+    if not any(merits.values()):  # such as a list of classes, in which a space may be part of a name
+        return next((s for s in SEPARATORS if len(tables[s][-1]) > 1 and (s or len(texts) == 1)), "\t")
+    best = next(separator for separator, merit in merits.items() if merit >= 0.8 * max(merits.values()))
+    # Tabs may only line columns up. If that left the rows uneven, a cell is empty instead.
+    by_tab, by_space = (
+        {len(row) for row, text in zip(tables[s], texts, strict=True) if len(text) < _ENOUGH_CHARACTERS}
+        for s in ("\t", None)
+    )
+    return None if best == "\t" and len(by_tab) > 1 and len(by_space) == 1 else best
 
-    def merit(separator: str | None) -> float:
-        rows = [split(text, separator) for text in texts]
-        return sum(
-            sum(any_number(c) is not None for c in row) / max(sum(map(bool, row)), 1) for row in rows if len(row) > 1
+
+def find_marks(lines: Iterable[Line], separator: str | None, columns: list[int], is_whole_above: bool) -> Marks | None:
+    """By the first number that can be read in one way only. None if no number has a mark."""
+    doubtful, marked_columns, whole_columns = None, set(), set()
+    for line in lines:
+        cells = split(line.text, separator)
+        for column, cell in ((c, cells[c]) for c in columns if c < len(cells)):
+            if "." not in cell and "," not in cell:
+                whole_columns.add(column)
+            elif MAY_BE_GROUPED.fullmatch(cell):
+                doubtful = doubtful or (line.number, cell)
+                marked_columns.add(column)
+            elif any_number(cell) is not None:
+                readings = (Marks(decimal, may_group) for may_group in (False, True) for decimal in ".,")
+                return next(marks for marks in readings if number(cell, *marks) is not None)
+    if doubtful is None:
+        return None
+    # A script that writes three decimals writes them throughout a column, and with a point.
+    line_number, cell = doubtful
+    if "," in cell or separator in (";", "\t") or is_whole_above or marked_columns & whole_columns:
+        mark, other = ",." if "," in cell else ".,"
+        raise InputError(
+            f"line {line_number}: {cell} may be a fraction or group thousands: "
+            f"give --decimal {mark} for {cell.replace(',', '.').rstrip('0').rstrip('.')}, "
+            f"or --decimal {other} for {cell.replace(mark, '')}"
         )
-
-    merits = [merit(separator) for separator in separators]
-    best = next(s for s, value in zip(separators, merits, strict=True) if value >= 0.8 * max(merits))
-    if best == "\t" and None in separators:
-        # Tabs that only line columns up. If that left the rows uneven, a cell is empty instead.
-        by_tab, by_space = (
-            {len(split(text, s)) for text in texts if len(text) < _ENOUGH_CHARACTERS} for s in ("\t", None)
-        )
-        return None if len(by_tab) > 1 and len(by_space) == 1 else best
-    return best
-
-
-def _commented_header(head: list[Line], first: int, separator: str | None, top: Top) -> list[str] | None:
-    """As numpy.savetxt writes it."""
-    before = [line for line in head if line.number < first][-1:]
-    cells = split(before[0].text.lstrip("#%/ "), separator) if before and before[0].is_comment else []
-    return cells if len(cells) == top.width and top.names_labels(cells) else None
-
-
-def _require_no_misfit(top: Top, first: int, separator: str | None) -> None:
-    """A line that names the labels, but has the wrong width, is a faulty header and not a title."""
-    for line, cells in top.rows.items():
-        may_be_prose = separator is None and abs(len(cells) - top.width) > 1
-        if line < first and len(cells) > 1 and top.names_labels(cells) and not may_be_prose:
-            raise InputError(
-                f"line {first}, column {min(top.width, len(cells)) + 1}: "
-                f"this row has {top.width} cells, but the header has {len(cells)}"
-            )
-
-
-def _decimal(cells: list[tuple[int, str]], separator: str | None) -> str:
-    marked = [(line, cell) for line, cell in cells if ("," in cell or "." in cell) and any_number(cell) is not None]
-    commas = sum("," in cell for _, cell in marked)
-    may_be_grouped = commas or separator == ";"
-    if marked and may_be_grouped and all(_GROUPED.fullmatch(cell) for _, cell in marked):
-        line, cell = marked[0]
-        raise InputError(f"line {line}: the mark in {cell} may be a decimal one or group thousands: give --decimal")
-    return "," if 2 * commas > len(marked) else "."
+    return Marks(".", may_group=False)

@@ -15,11 +15,11 @@ import pandas as pd
 from packaging.version import Version
 
 from binperc.errors import InputError
-from binperc.files.cells import any_number, number, row_cells
-from binperc.files.columns.head import Head
+from binperc.files.cells import any_number, number, split
 from binperc.files.columns.roles import Roles
 from binperc.files.paths import forecast, refuse_if_too_large
-from binperc.files.text.dialect import Dialect
+from binperc.files.text.dialect import Marks, find_marks
+from binperc.files.text.header import Top
 from binperc.files.text.lines import Line
 from binperc.support import checks
 from binperc.support.arrays import Floats
@@ -40,8 +40,10 @@ class Rows(NamedTuple):
     lines: "array[int]"  # where each row stands
 
 
-def read_rows(lines: Iterable[Line], dialect: Dialect, head: Head, roles: Roles, size: float) -> Rows:
-    reader = _Reader(dialect, head, roles)
+def read_rows(lines: Iterable[Line], top: Top, roles: Roles, decimal: str | None, size: float) -> Rows:
+    reader, head = _Reader(top, roles), top.head
+    marks = None if decimal is None else Marks(decimal, may_group=True)
+    signs_of_marks = '."' if top.separator == "," else ".,"
     memory, classes, places = bytearray(), list[str](), array("q")  # these grow without being copied
     pending, threads = deque[Future[tuple[Floats, list[str]]]](), min(cores(), _MOST_THREADS)
 
@@ -54,7 +56,9 @@ def read_rows(lines: Iterable[Line], dialect: Dialect, head: Head, roles: Roles,
     rows_that_fit = 0.0
     with ThreadPoolExecutor(threads) as pool:
         for chunk, characters in _chunks(lines):
-            pending.append(pool.submit(reader.block, chunk))
+            if marks is None and any(mark in line.text for line in chunk for mark in signs_of_marks):
+                marks = find_marks(chunk, top.separator, roles.numeric, is_whole_above=bool(places))
+            pending.append(pool.submit(reader.block, chunk, marks or Marks(".", may_group=False)))
             collect(down_to=threads)
             places.extend([line.number for line in chunk])
             at_least = forecast(len(places), characters, size)
@@ -72,21 +76,21 @@ def _chunks(lines: Iterable[Line]) -> Iterator[tuple[list[Line], int]]:
     chunk, start, characters = [], 0, 0
     for line in lines:
         characters += len(line.text) + 1
-        if not line.is_comment:
-            chunk.append(line)
-            if characters - start > _CHARACTERS_AT_A_TIME or len(chunk) == _LINES_AT_A_TIME:
-                yield chunk, characters
-                chunk, start = [], characters
+        chunk.append(line)
+        if characters - start > _CHARACTERS_AT_A_TIME or len(chunk) == _LINES_AT_A_TIME:
+            yield chunk, characters
+            chunk, start = [], characters
     if chunk:
         yield chunk, characters
 
 
 class _Reader:
-    def __init__(self, dialect: Dialect, head: Head, roles: Roles) -> None:
-        self.separator, self.decimal = dialect.separator, dialect.decimal
+    def __init__(self, top: Top, roles: Roles) -> None:
+        head = self.head = top.head
+        self.separator, self.written_width = top.separator, top.width  # with any separators at the end
+        self.unheaded = None if head.headings else head.line  # the first row, which may be a header after all
         self.numeric, self.label, self.width = roles.numeric, roles.label, head.columns[-1] + 1
         self.empty = sorted(set(range(self.width)).difference(head.columns))
-        self.written_width = max(self.width, len(head.rows[-1]))  # with any separators at the end
         # The longest run of numbers is never split into cells. A row's "pieces" are that run, and each other cell.
         is_numeric = np.isin(np.arange(self.written_width), self.numeric)
         runs = np.flatnonzero(np.diff(is_numeric, prepend=False, append=False)).reshape(-1, 2).tolist()
@@ -95,52 +99,60 @@ class _Reader:
         # An offset goes last, wherever it is written.
         self.order = slice(None) if roles.offset is None else np.argsort(np.argsort(self.numeric))
 
-    def block(self, chunk: list[Line]) -> tuple[Floats, list[str]]:
-        if (quick := self._by_pandas([line.text for line in chunk])) is not None:
+    def block(self, chunk: list[Line], marks: Marks) -> tuple[Floats, list[str]]:
+        if (quick := self._by_pandas([line.text for line in chunk], marks.decimal)) is not None:
             return quick
         rows = [self._cells(line) for line in chunk]
-        values = [[self._value(line, cells, c) for c in self.numeric] for line, cells in zip(chunk, rows, strict=True)]
+        values = [
+            [self._value(line, cells, c, marks) for c in self.numeric] for line, cells in zip(chunk, rows, strict=True)
+        ]
         return np.array(values), [] if self.label is None else [cells[self.label] for cells in rows]
 
     def _cells(self, line: Line) -> list[str]:
-        cells = row_cells(line.text, self.separator)
+        cells = split(line.text, self.separator)
         if len(cells) < self.width or any(cells[self.width :]):
             count = max((place + 1 for place, cell in enumerate(cells) if cell), default=0)
-            raise InputError(
-                f"line {line.number}, column {min(count, self.width) + 1}: this row has {count} cells, "
-                f"but the others have {self.width}"
-            )
+            place = f"line {line.number}, column {min(count, self.width) + 1}"
+            hint = "; if it is the header, give --header" * (line.number == self.unheaded)
+            raise InputError(f"{place}: this row has {count} cells, but the others have {self.width}{hint}")
         for column in self.empty:
             if cells[column]:
                 raise InputError(f"line {line.number}, column {column + 1}: this column is empty in the rows above")
         return cells
 
-    def _value(self, line: Line, cells: list[str], column: int) -> float:
-        value = number(cell := cells[column], self.decimal)
+    def _value(self, line: Line, cells: list[str], column: int, marks: Marks) -> float:
+        value = number(cell := cells[column], *marks)
         if value is not None and math.isfinite(value):
             return value
         fault = f"{cell[:30]!r} is not a finite number" if cell else "the cell is empty"
+        hint = f"mend it, or leave the column out with {self.head.option('--drop', column)}"
         if value is None and any_number(cell) is not None:
-            fault += f" with the decimal mark {self.decimal!r} that the other cells have"
-        raise InputError(f"line {line.number}, column {column + 1}: {fault}")
+            fault += f" with the decimal mark {marks.decimal!r}"
+            if number(cell, marks.decimal, may_group=True) is not None:
+                hint = f"if it groups thousands, give --decimal {marks.decimal}"
+        elif line.number == self.unheaded:
+            hint = f"give --header if this line is one; or else {hint}"
+        raise InputError(f"line {line.number}, column {column + 1}: {fault}: {hint}")
 
     def _piece(self, column: int) -> int:
         return min(column, self.run.start) + max(column + 1 - self.run.stop, 0)
 
-    def _by_pandas(self, texts: list[str]) -> tuple[Floats, list[str]] | None:
+    def _by_pandas(self, texts: list[str], decimal: str) -> tuple[Floats, list[str]] | None:
         """None unless all is plainly in order. The numbers are cut out of the text, since other cells may be words."""
         separator, width = self.separator or " ", self.written_width
         if self.separator is None:
             texts = [t if t.count(" ") == width - 1 and t[0] != " " else " ".join(t.split()) for t in texts]
-        if self.decimal == separator or (parts := self._cut_out(texts, separator)) is None:
+        if decimal == separator or (parts := self._cut_out(texts, separator)) is None:
             return None
         numbers, pieces = parts
         classes = [] if self.label is None else pieces[self._piece(self.label)]
-        is_plain = not any(" #" in cell or cell.count('"') % 2 for cell in set(classes))
+        is_plain = not any("#" in cell or '"' in cell.strip(_PADDING) or cell.count('"') % 2 for cell in set(classes))
         unused = (cell for c in (*self.empty, *range(self.width, width)) for cell in set(pieces[self._piece(c)]))
         if not is_plain or any(cell.strip(_PADDING) for cell in unused):
             return None
-        values = _one_column(numbers, separator, self.decimal)
+        if decimal == "," and b"." in numbers.getvalue():  # an older pandas would take it for a decimal mark too
+            return None
+        values = _one_column(numbers, separator, decimal)
         if values is None or values.shape != (len(texts) * len(self.numeric), 1) or not np.isfinite(values).all():
             return None
         values = np.ascontiguousarray(values.reshape(len(texts), -1)[:, self.order])

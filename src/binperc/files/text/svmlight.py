@@ -9,7 +9,7 @@ import numpy as np
 from binperc.errors import InputError
 from binperc.files.cells import number
 from binperc.files.classes import as_labels
-from binperc.files.contents import Contents, Options, doubt
+from binperc.files.contents import Contents, Options
 from binperc.files.paths import forecast, refuse_if_too_large
 from binperc.files.text.lines import Line
 from binperc.support import checks
@@ -51,11 +51,11 @@ def read_svmlight(lines: Iterable[Line], options: Options, size: float) -> Conte
     width = largest + 1 - start
     if n is not None and n < width:
         raise InputError(f"n is {n}, but the file has an entry in column {width}")
-    labels = as_labels(classes, options.positive, lambda row: f"line {places[row]}, column 1")
+    labels = as_labels(classes, options.positive, "column 1", lambda row: f"line {places[row]}, column 1")
     if zero_based is None and with_zero is None and n != largest:
-        doubt(
-            "the file doesn't show where its indices start, and they are taken to count from 1, as in libsvm: "
-            "give --zero-based if they count from 0, as scikit-learn writes them, or else --one-based"
+        raise InputError(
+            "the file doesn't show where its indices start: "
+            "give --one-based if they count from 1, as in libsvm, or --zero-based if from 0, as in scikit-learn"
         )
     checks.fits_in_memory("the patterns, made dense,", 16 * len(rows) * (n or width), "use fewer rows")
     patterns = np.zeros((len(rows), n or width))

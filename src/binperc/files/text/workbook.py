@@ -10,18 +10,21 @@ import warnings
 import zipfile
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from itertools import chain, islice
+from functools import partial
+from itertools import chain, islice, pairwise, repeat
 from typing import Any
 
 from binperc.errors import InputError, TooLargeError
-from binperc.files.cells import any_number
+from binperc.files.cells import count_numbers
 from binperc.files.paths import Source, damage_reported
+from binperc.files.text.dialect import MAY_BE_GROUPED
 from binperc.files.text.lines import Line, filled_lines
 
 _LARGEST_WORKBOOK = 10**9  # bytes, once unpacked
 _MOST_CELLS = 50_000_000  # with the empty ones to the left of a filled one
 _FIRST_ROWS = 300
-_FORMULA_WITHOUT_VALUE = re.compile(rb'<c r="(\w+)"(?![^>]*t="str")[^>]*><f>[^<]*</f>(<v ?/>|<v></v>)?</c>')
+_FORMULA = re.compile(rb"[<:]f[ >/]")
+_TO_BE_CALCULATED = re.compile(rb"fullCalcOnLoad=.(1|true)")  # openpyxl takes it to be set where it is missing
 
 
 def is_workbook(source: Source) -> bool:
@@ -42,43 +45,51 @@ def sheet_lines(source: Source, wanted: str | None) -> Iterator[Iterator[Line]]:
                 raise TooLargeError(
                     f"it is past the limit for .xlsx of {_LARGEST_WORKBOOK / 1e9:.0f} GB unpacked: save it as CSV"
                 )
-            book = load_workbook(source.data, read_only=True, data_only=True, keep_links=False)
+            load = partial(load_workbook, source.data, read_only=True, keep_links=False)
+            book = load(data_only=True)
+            formulas = load(data_only=False) if _has_formulas(archive) else None
+            is_stale = _TO_BE_CALCULATED.search(archive.read("xl/workbook.xml")) is not None
         with closing(book):
-            sheets = list(book.worksheets)
-            with damage_reported(".xlsx"):
-                _require_values(archive)
-            rows = _rows(_only_table(sheets) if wanted is None else _named(sheets, wanted))
+            sheet = _only_table(book.worksheets) if wanted is None else _named(book.worksheets, wanted)
+            rows = _rows(sheet, formulas and formulas[sheet.title], is_stale)
             first = list(islice(rows, _FIRST_ROWS))
             width = max(map(len, first), default=0)
             yield filled_lines("\t".join(row) + "\t" * (width - len(row)) if row else "" for row in chain(first, rows))
 
 
-def _require_values(archive: zipfile.ZipFile) -> None:
-    """A script can write formulas but not their values. Such a column would pass as empty."""
-    for name in archive.namelist():
-        if name.startswith("xl/worksheets/") and name.endswith(".xml"):
-            with archive.open(name) as sheet:
-                if match := _FORMULA_WITHOUT_VALUE.search(sheet.read(2**20)):
-                    raise InputError(
-                        f"the formula in cell {match[1].decode()} has no stored value: "
-                        "open the workbook in a spreadsheet program, and save it"
-                    )
+def _has_formulas(archive: zipfile.ZipFile) -> bool:
+    sheets = (archive.open(name) for name in archive.namelist() if name.startswith("xl/worksheets/"))
+    blocks = chain([b""], (block for sheet in sheets for block in iter(partial(sheet.read, 2**20), b"")))
+    return any(_FORMULA.search(before[-2:] + block) for before, block in pairwise(blocks))
 
 
-def _rows(sheet: Any) -> Iterator[list[str]]:
+def _rows(sheet: Any, formulas: Any = None, is_stale: bool = False) -> Iterator[list[str]]:
+    """A script can write formulas but not their values. It stores none, or 0 and a request to calculate them."""
     count = 0
     with damage_reported(".xlsx"):
-        sheet.reset_dimensions()  # some programs state wrong ones
-        for row in sheet.iter_rows(values_only=True):
+        for view in filter(None, (sheet, formulas)):
+            view.reset_dimensions()  # some programs state wrong ones
+        for row, written in zip(sheet.iter_rows(), formulas.iter_rows() if formulas else repeat(()), strict=False):
             if (count := count + len(row)) > _MOST_CELLS:
                 raise TooLargeError(f"the sheet is past the limit of {_MOST_CELLS:,} cells: save it as CSV")
-            filled = row if row.count(None) < len(row) else ()
-            yield ["" if value is None else " ".join(str(value).replace('"', "'").split()) for value in filled]
+            for cell in (cell for cell, twin in zip(row, written, strict=False) if twin.data_type == "f"):
+                if (cell.value is None and cell.data_type == "n") or (is_stale and cell.value == 0):
+                    raise InputError(
+                        f"the formula in cell {cell.coordinate} has no stored value: "
+                        "open the workbook in a spreadsheet program, recalculate it, and save it"
+                    )
+            values = [cell.value for cell in row]
+            yield list(map(_text, values)) if values.count(None) < len(values) else []
+
+
+def _text(value: object) -> str:
+    text = "" if value is None else " ".join(str(value).replace('"', "'").split())
+    return f"{text}0" if isinstance(value, float) and MAY_BE_GROUPED.fullmatch(text) else text  # it is no 7,125
 
 
 def _only_table(sheets: list[Any]) -> Any:
     def has_numbers(sheet: Any) -> bool:
-        return any(sum(any_number(cell) is not None for cell in row) > 1 for row in islice(_rows(sheet), _FIRST_ROWS))
+        return any(count_numbers(row) > 1 for row in islice(_rows(sheet), _FIRST_ROWS))
 
     visible = [sheet for sheet in sheets if sheet.sheet_state == "visible"]
     tables = list(filter(has_numbers, visible)) or [
