@@ -214,13 +214,14 @@ def test_the_generalization_error_of_sign_is_an_angle():
     "problem",
     [{"alphabet": [-1, 1], "prior": [0.5, 0.5]}, {"alphabet": [-1, 0, 0.2, 2], "prior": [0.3, 0.4, 0.1, 0.2]}],
 )
-def test_the_overlap_of_the_likeliest_weights_by_monte_carlo(problem):
+def test_the_overlap_of_the_rounded_means_by_monte_carlo(problem):
     random, values, conjugate = np.random.default_rng(0), np.array(problem["alphabet"]), 0.8
     teacher = random.choice(values, 200_000, p=problem["prior"])
     fields = conjugate * teacher + math.sqrt(conjugate) * random.normal(size=len(teacher))
     odds = np.log(problem["prior"]) + np.outer(fields, values) - conjugate * values**2 / 2
-    likeliest, overlap = values[odds.argmax(axis=1)], np.mean(teacher * (softmax(odds, axis=1) @ values))
-    cosine = likeliest @ teacher / np.linalg.norm(likeliest) / np.linalg.norm(teacher)
+    means = softmax(odds, axis=1) @ values
+    rounded, overlap = values[np.abs(means[:, None] - values).argmin(axis=1)], np.mean(teacher * means)
+    cosine = rounded @ teacher / np.linalg.norm(rounded) / np.linalg.norm(teacher)
     assert decided_overlap(Ensemble.checked("sign", planted=True, **problem), overlap) == pytest.approx(
         cosine, abs=0.01
     )

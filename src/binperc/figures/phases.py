@@ -111,7 +111,7 @@ def _panel(axes: Axes, values: pd.DataFrame, rows: pd.DataFrame, reach: pd.DataF
 def _threshold_in_words(rows: pd.DataFrame) -> str:
     """With its number of clones and its standing, where these are the same along the whole line."""
     known = rows.dropna(subset="value")
-    words = max(known["name"], key=len)
+    words = str(max(known["name"], key=len))
     if known["name"].nunique() > 1:  # a capacity may be only an upper bound along a part of its line
         words = words.replace(")", " in part)")
     for column, form in ("clones", ", m = {:g}"), ("standing", " ({})"):

@@ -23,8 +23,8 @@ from binperc.theory.numerics.error import absolute_error
 from binperc.theory.numerics.quadrature import FINE, STANDARD, Grid, Rule, around_each, gaussian_masses, single_node
 from binperc.theory.numerics.roots import find_root
 from binperc.theory.planted.evolution import certain_conjugate, conjugate_for, rests
+from binperc.theory.planted.rounding import rounded_cosine
 from binperc.theory.planted.teacher import planted_standing
-from binperc.theory.replica.beliefs import likeliest_cosine
 from binperc.theory.replica.constraints import Constraints
 from binperc.theory.replica.one_or_many import one_or_many
 from binperc.theory.replica.scales import prior_mean
@@ -32,7 +32,7 @@ from binperc.theory.replica.single_overlap import planted_overlaps
 
 _STUDENTS = {"bayes": "Bayes", "gibbs": "Gibbs"}
 _LARGEST_ALPHA = 1e6
-_LIKE_THE_TEACHER = 2.5e-10  # a variance, over the squared spacing; the likeliest weights are nearer still
+_LIKE_THE_TEACHER = 2.5e-10  # a variance, over the squared spacing; the rounded weights are nearer still
 _NO_KINK = 1e-10  # where J stays this near ½, its crossings are rounding, and change nothing
 
 
@@ -96,11 +96,11 @@ def generalization_error(
 
 
 def decided_overlap(ensemble: Ensemble, overlap: float) -> float:
-    """The cosine between a teacher and the likeliest weights, for magnetizations that have this `overlap` with it."""
+    """The cosine between a teacher and the weights nearest to magnetizations that have this `overlap` with it."""
     weights = Constraints.of(ensemble).weights
     if overlap > weights.mean_square - _LIKE_THE_TEACHER * weights.spacing**2:
         return 1.0
-    return likeliest_cosine(weights, conjugate_for(weights, overlap))
+    return rounded_cosine(weights, conjugate_for(weights, overlap))
 
 
 def _estimate(constraints: Constraints, student: str, optimal: bool, alpha: float) -> Estimate:

@@ -8,7 +8,6 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import ndtr
 
 from binperc.errors import ConvergenceError
 from binperc.model.alphabet import Alphabet
@@ -41,17 +40,6 @@ def planted_belief(weights: Alphabet, conjugate: float, rule: Rule) -> MeanBelie
         for teacher in weights.values
     ]
     return MeanBelief(*(weights.shares @ np.array(averages)).tolist())
-
-
-def likeliest_cosine(weights: Alphabet, conjugate: float) -> float:
-    """Between the teacher and each weight's likeliest value. For ±1 it is erf √(q̂/2). It is 0 if those are all 0."""
-    conjugate, levels = max(conjugate, 1e-200), weights.levels
-    # The likeliest value is this one or a higher one above the least of their kinks.
-    starts = np.minimum.accumulate(_kinks(weights, conjugate)[::-1])[::-1]
-    below = ndtr((starts - conjugate * levels[:, None]) / math.sqrt(conjugate))
-    joint = weights.shares[:, None] * np.diff(below, prepend=0, append=1)  # by [teacher's value, likeliest value]
-    sizes = math.sqrt(weights.mean_square * float(joint.sum(axis=0) @ levels**2))
-    return float(levels @ joint @ levels) / sizes if sizes else 0.0
 
 
 def _averages(weights: Alphabet, conjugate: float, stiffness: float, rule: Rule, origin: float = 0.0) -> Floats:
