@@ -26,7 +26,7 @@ def enclosure(labels: list[Label], conjugate: Decimal, ceiling: Decimal, cells: 
     rising = all(q < next_q for q, next_q in pairwise([*ends, Fraction(1)]))
     require(rising and len(ends) > 1, "the cells' overlaps must rise from 0 towards 1")
     alpha, top = ball(ceiling), mean_tanh(ball(conjugate), ball(conjugate), power=1)
-    work = (terms_of_a_mean(allowed, float(q)) for q in [*ends, top] for _, allowed in labels)
+    work = (terms_of_a_mean(allowed, q) for q in [*map(float, ends), float(top)] for _, allowed in labels)
     require_affordable(work, "use fewer edges")
 
     require(falls_beyond(labels, alpha, ends[-1]), "the entropy is not seen to be negative beyond the last cell")

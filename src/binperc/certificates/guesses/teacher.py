@@ -3,7 +3,7 @@
 import functools
 from bisect import bisect_left
 from collections.abc import Callable
-from decimal import ROUND_CEILING
+from decimal import ROUND_CEILING, Decimal
 from fractions import Fraction
 
 from binperc.certificates.balls import ball, require, rounded
@@ -41,7 +41,8 @@ def witness(ensemble: Ensemble, labels: list[Label]) -> Witness:
         places = [min(start.conjugate + stride, LARGEST_CONJUGATE) for stride in _STRIDES] + [start.conjugate]
         return terms_at(places[bisect_left(places[:-1], True, key=lambda place: holds(start, terms_at(place)))])
 
-    cells, start = [], terms_at(0.0)
+    cells: list[tuple[Decimal, Decimal]] = []
+    start = terms_at(0.0)
     while start.overlap < last:
         tangent = farthest(start, lambda end, tangent: covers(tangent, end))
         end = farthest(tangent, covers)
