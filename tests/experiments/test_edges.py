@@ -47,6 +47,12 @@ def test_the_search_ends_within_its_bounds_whatever_the_rates(n, seed, samples):
     assert 0.02 <= min(rates) <= max(rates) <= 12
 
 
+def test_on_an_uneven_grid_a_rate_of_one_half_is_the_edge():
+    rows = [(alpha, seed, seed < wins) for alpha, wins in {0.7: 9, 0.71: 5, 0.9: 0}.items() for seed in range(10)]
+    runs = pd.DataFrame(rows, columns=["alpha", "seed", "solved"]).assign(n=100)
+    assert bp.half_success(runs)["alpha_half"].item() == 0.71
+
+
 def test_each_solver_and_size_gets_its_own_edge(capsys):
     command = "sweep sign --n 61,121 --alpha edge --samples 8 --max-iterations 20 --workers 0 --json"
     assert main([*command.split(), "--solver=cooling", "--solver=tests.experiments.solvers_for_tests:hebb"]) == 0

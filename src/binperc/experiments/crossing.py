@@ -24,6 +24,8 @@ def crossing(axis: Floats, solved: Floats) -> float:
     if fit[0] <= 0.5 or fit[-1] >= 0.5:
         return math.copysign(math.inf, (axis[-1] - axis[0] or 1.0) * (fit[0] + fit[-1] - 1))
     above, below = np.flatnonzero(fit > 0.5)[-1], np.flatnonzero(fit < 0.5)[0]
+    if below > above + 1:  # the points between are at ½ themselves
+        return float(axis[above + 1] + axis[below - 1]) / 2
     share = (fit[above] - 0.5) / (fit[above] - fit[below])
     return float(axis[above] + share * (axis[below] - axis[above]))
 

@@ -3,6 +3,7 @@
 That follows from the rates so far alone. So a search that is begun again takes the same way through the stored runs.
 """
 
+import functools
 import itertools
 import math
 from collections.abc import Mapping
@@ -10,6 +11,7 @@ from typing import NamedTuple
 
 from binperc.errors import BinpercError, OutOfRangeError
 from binperc.experiments.task import COLLISION, Task
+from binperc.model.ensemble import Ensemble
 from binperc.theory.planted.recovery import recovery_threshold
 from binperc.theory.planted.teacher import teacher_threshold
 from binperc.theory.storage.capacity import capacity
@@ -93,19 +95,24 @@ def usual_searches(task: Task) -> list[Search]:
     ensemble, least = task.ensemble, _FEWEST_ROWS / task.n
     if task.objective == COLLISION:
         return [Search(_FIRST_FOR_COLLISIONS, 1 / task.n, LARGEST_ALPHA)]
-    activation, options = ensemble.activation, ensemble.options
-    try:
-        if ensemble.planted:
-            limit, recovery = (find(activation, **options).value for find in (teacher_threshold, recovery_threshold))
-        else:
-            limit = capacity(activation, method="annealed", labels=ensemble.labels, **options).value
-    except BinpercError as error:
-        raise OutOfRangeError(f"theory can't say where to seek the edge of {activation} ({error}): give α") from None
+    limit, recovery = _thresholds(ensemble)
     start, least = _BELOW * limit, min(least, limit / _FAR_BEYOND)
     if not ensemble.planted:
         return [Search(start, least, _FAR_BEYOND * limit + _ROWS_OF_LUCK / task.n)]
     rising = [Search(_ABOVE * recovery, _FAR_BEYOND * recovery, limit)] if recovery <= LARGEST_ALPHA else []
     return [Search(start, least, limit), *rising]
+
+
+@functools.lru_cache(maxsize=256)  # sizes and solvers share them
+def _thresholds(ensemble: Ensemble) -> tuple[float, float]:
+    """The teacher and recovery thresholds. In storage the annealed capacity, and no recovery."""
+    activation, options = ensemble.activation, ensemble.options
+    try:
+        if ensemble.planted:
+            return teacher_threshold(activation, **options).value, recovery_threshold(activation, **options).value
+        return capacity(activation, method="annealed", labels=ensemble.labels, **options).value, math.inf
+    except BinpercError as error:
+        raise OutOfRangeError(f"theory can't say where to seek the edge of {activation} ({error}): give α") from None
 
 
 def _towards(bound: float, alpha: float, step: float, n: int) -> list[float]:

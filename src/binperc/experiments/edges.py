@@ -1,7 +1,6 @@
 """Runs at each solver's own edge. All searches take their steps together, which keeps many workers busy."""
 
 import dataclasses
-import functools
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
@@ -122,10 +121,8 @@ def _cells(runs: Plan, searches: Callable[[Task], list[Search]]) -> list[_Cell]:
     seeds: dict[tuple[Task, Procedure], list[int]] = defaultdict(list)
     for task, procedure in runs:
         seeds[dataclasses.replace(task, seed=0), procedure].append(task.seed)
-    of_a_problem = functools.cache(searches)  # solvers share them, and their theory may take a second
-    anyone = functools.partial(dataclasses.replace, solver="", settings="", revision="", max_iterations=0)
     return [
-        _Cell(task, procedure, its_seeds, {search: {} for search in of_a_problem(anyone(task))})
+        _Cell(task, procedure, its_seeds, {search: {} for search in searches(task)})
         for (task, procedure), its_seeds in seeds.items()
     ]
 

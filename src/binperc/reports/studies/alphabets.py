@@ -51,7 +51,8 @@ class AlphabetStudy(EdgeStudy):
                 "bits": weights.log_size / math.log(2),
                 "capacity": capacity.value,
             }
-            parts.append(halves[ensembles == question.storage].assign(**theory, standing=record.get("standing", "")))
+            standing = record.get("standing", "") + capacity.name.removeprefix("capacity")  # as an upper bound, say
+            parts.append(halves[ensembles == question.storage].assign(**theory, standing=standing))
             remarks += [f"{weights}: {note}" for note in record.get("notes", ())]
             remarks += [f"the capacity of {weights} is left out: {capacity.reason}"] if capacity.reason else []
         table = pd.concat(parts, ignore_index=True)

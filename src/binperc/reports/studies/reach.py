@@ -21,6 +21,7 @@ from binperc.solvers.reinforced import AMP, RAMP
 from binperc.solvers.run import Solver
 
 _USUAL_KEYS = (*MAIN, "annealed_capacity", "annealed_overlap_gap", "annealed_teacher_threshold")
+_PAPERS_RAMP, _PAPERS_AMP = "the paper's RAMP", "the paper's AMP"
 _ON_THE_SLOPE = 2  # fewer than in a sweep, since those nearest to the edge get as many seeds again
 _RATE_TIMES_BUDGET = 1.5  # RAMP then freezes just within the budget
 
@@ -42,10 +43,14 @@ class EdgeStudy(Study):
 
 
 def _searches(task: Task) -> list[Search]:
-    """With a teacher, the edge that matters is where it is found. The other is only bracketed."""
+    """With a teacher, the edge that matters is where it is found. The other is only bracketed.
+
+    Plain AMP seeks the teacher alone, and hardly ever meets another solution.
+    """
     return [
         search._replace(on_the_slope=_ON_THE_SLOPE if search.is_rising == task.ensemble.planted else 0)
         for search in usual_searches(task)
+        if search.is_rising or task.solver != _PAPERS_AMP
     ]
 
 
@@ -70,14 +75,14 @@ class ReachStudy(EdgeStudy):
         runs = self.settings.plan(part, alpha=EDGE)
         papers: Solver = AMP(precision="float") if part.planted else RAMP(rate=self._rate, precision="float")
         if self.settings.solvers is None and (papers.any_alphabet or part.weights == BINARY):
-            solvers = {f"the paper's {type(papers).__name__}": papers}
+            solvers = {_PAPERS_AMP if part.planted else _PAPERS_RAMP: papers}
             runs += self.settings.plan(part, alpha=EDGE, solvers=solvers, device="cpu")
         return runs
 
     def conclude(self, runs: pd.DataFrame, shown: list[Row], slow: list[list[Row]]) -> Findings:
         storage, planted = _marks(shown, (*OF_STORAGE, LIMIT)), _marks(shown, OF_A_TEACHER)
         title = f"The regions for N → ∞, and how far solvers get at N = {self.settings.n}\n{self.method}; 95% bars"
-        if self.settings.solvers is None and (runs["solver"] == "the paper's RAMP").any():
+        if self.settings.solvers is None and (runs["solver"] == _PAPERS_RAMP).any():
             title += f"; RAMP at the rate {self._rate:.2g}"
         reach = half_success(runs).sort_values("labels", key=lambda labels: labels == "planted", kind="stable")
         figure = reach_figure(success_rates(runs), reach, storage, planted, title)
