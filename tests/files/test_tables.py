@@ -61,6 +61,8 @@ VARIANTS = {
     "true/false": FRAME.assign(label=Y > 0).to_csv(index=False).upper(),
     "+1": FRAME.assign(label=[f"{y:+.1f}" for y in Y]).to_csv(index=False),
     "title": "My data, run 3\nmeasured 2024,,,,\n\n" + CSV,
+    "a title in two cells": "Experiment,Run A\n" + BARE,
+    "aligned with a named index": FRAME.set_axis(pd.Index([9, 2, 7, 30, 4, 1, 12], name="id")).to_string(),
     "title alone": "Run 3, 2024\n" + BARE,
     "comments": "# made by me, today\n% and you\n" + CSV + "# the end\n",
     "commented header": savetxt(np.column_stack([Y, X]), header="y,a,b,c,d", delimiter=",", fmt="%.4f"),

@@ -111,7 +111,7 @@ def load_instance(
     )
     with reading(path) as source:
         found = read_any(source, dataclasses.replace(options, positive=None) if labels_file else options, suffix(path))
-        if found.labels is labels_file is None and options.positive is not None:
+        if found.labels is None and labels_file is None and options.positive is not None:
             raise InputError("it is read without labels, so no class can be the positive one")
         asked = {name: value for name, value in asked.items() if value is not None}
         if isinstance(found, Instance) and (labels_file or any(getattr(found, k) != v for k, v in asked.items())):
@@ -142,7 +142,7 @@ def _as_asked(found: Contents, asked: dict[str, Any]) -> Instance:
     stated, unfit = {name: value for name, value in found.stated.items() if value is not None}, set()
     if "alphabet" in asked and asked["alphabet"] != checked_alphabet(stated.get("alphabet")).values:
         unfit = {"norm", "prior"} & stated.keys() - asked.keys()
-    keywords = {"activation": Sign()} | {name: value for name, value in stated.items() if name not in unfit} | asked
+    keywords: dict[str, Any] = {"activation": Sign()} | {k: v for k, v in stated.items() if k not in unfit} | asked
     weights = checked_alphabet(keywords.get("alphabet"), keywords.get("norm"))
     if "teacher" in stated and not (np.isin(w := stated["teacher"], weights.values).all() and weights.keeps_norm(w)):
         unfit.add("teacher")

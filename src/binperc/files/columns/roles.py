@@ -23,7 +23,7 @@ class Roles(NamedTuple):
     features: list[int]
     label: int | None
     offset: int | None
-    index: list[int]  # those that their headings show to name the rows
+    names: list[int]  # those that their headings show to name the rows
     kept: set[int]  # those that the options say don't
 
     @property
@@ -40,8 +40,9 @@ def choose_columns(head: Head, options: Options) -> Roles:
         raise InputError(f"{head.shown(min(both))} can't be both kept and left out: give one of these options")
     index = index_columns(head, dropped, kept)
     columns = [c for c in head.columns if c not in dropped and c not in index]
-    offset, *more = [c for c in columns if head.name(c) in OFFSET_NAMES and c not in kept] or [None]
-    if more:
+    offsets = [c for c in columns if head.name(c) in OFFSET_NAMES and c not in kept]
+    offset = offsets[0] if offsets else None
+    if len(offsets) > 1:
         raise InputError("two columns are headed offset: name one with --drop, or with --keep if it is a feature")
     label = _label_column(head, [c for c in columns if c != offset], kept, options)
     if not (features := [c for c in columns if c not in (label, offset)]):
@@ -97,7 +98,7 @@ def table_contents(
     question_ids(head, roles.features, patterns, roles.kept, is_index_known=options.index is not None)
     offsets = None if roles.offset is None else np.asarray(values[:, -1], np.float64)
     left_out = [head.shown(c) for c in sorted({*head.columns} - {*roles.numeric, label})]
-    return Contents(patterns, labels, offsets, left_out=left_out, row_names=list(map(head.cells, roles.index)))
+    return Contents(patterns, labels, offsets, left_out=left_out, row_names=list(map(head.cells, roles.names)))
 
 
 def with_two_values(patterns: Matrix) -> Iterator[int]:
@@ -117,7 +118,7 @@ def _question_labels(head: Head, roles: Roles, label: int, patterns: Matrix, cel
     is_named = name in LABEL_NAMES and not is_coordinate
     stems = {re.sub(r"\d+", "0", head.name(column)) for column in roles.features}
     stands_apart = len(roles.features) > 1 and len(stems) == 1 and re.sub(r"\d+", "0", name) not in stems
-    is_headed = is_named or name in _LABELS_IF_LAST or (stands_apart and len(classes) == 2)
+    is_headed = name in _LABELS_IF_LAST or (stands_apart and len(classes) == 2)
     are_fractions = any(not isinstance(found, str) and found % 1 > 0 for found in classes)
     is_settled = is_named or options.layout == "table" or (is_headed and not are_fractions)
     if is_settled and len(classes) <= 2:
@@ -134,9 +135,9 @@ def _question_labels(head: Head, roles: Roles, label: int, patterns: Matrix, cel
     if rivals:
         doubt = f"{head.shown(label)} may hold the labels, but {head.shown(rivals[0])} has two classes too"
     elif are_fractions or (len(classes) == 1 and are_signs(classes)):
-        doubt = (
-            f"{head.shown(label)} holds {'fractions' if are_fractions else 'only one value'}, so it may be a feature"
-        )
+        doubt = f"{head.shown(label)} may be a feature: it holds {'fractions' if are_fractions else 'only one value'}"
+    elif head.headings and not name:
+        doubt = f"{head.shown(label)} has no heading, so a mark between thousands may have split a number"
     else:
         return ""
-    raise InputError(f"{doubt}: give {', or '.join([head.option('--label-column', label), *ways])}")
+    raise InputError(f"{doubt}; give {', or '.join([head.option('--label-column', label), *ways])}")

@@ -17,6 +17,7 @@ from binperc.files.text.lines import Line
 
 _ENOUGH_CELLS = 200  # of a line, to judge it
 _DIGIT = re.compile(r"(?<![\w.])\d")
+_THOUSANDS = re.compile(r"(?<![\d.])\d{1,3},\d{3}(?!\d)")
 
 
 class Top:
@@ -54,7 +55,7 @@ class Top:
         filled = [c for c in range(self.width) if any(c < len(row) and row[c] for row in (headings, *body))]
         self.head = Head(body, filled, headings, first)
         are_named = self.lines[0].text[0] == '"' or self.head.holds_words(0) or self.head.numbers_rows(0)
-        if is_short and options.index is None and not are_named:
+        if is_short and options.index is None and not are_named and self.end == header:
             raise InputError(
                 f"line {first}: this row has {self.width} cells, but the header has {self.width - 1}: give --index if "
                 f"the first names the row, or --no-header if line {header} is a title; if a mark between thousands "
@@ -131,7 +132,8 @@ class Top:
             ends = {row[-1] for row in self._rows.values()}
             is_header = self._names_labels(cells) or (not is_prose and any(map(is_word, cells)))
             return cells if len(cells) == self.width and is_header and cells[-1] not in ends else []
-        are_names = self._names_labels(cells) or (self.separator == "," and all(map(is_word, cells)))
+        may_be_split = self.separator == "," and all(map(is_word, cells)) and _THOUSANDS.search(row.text)
+        are_names = self._names_labels(cells) or may_be_split
         if len(cells) > 1 and all(cells) and are_names and not (is_prose and abs(len(cells) - self.width) > 1):
             raise InputError(
                 f"line {line.number + 1}, column {min(self.width, len(cells)) + 1}: this row has {self.width} cells, "

@@ -47,7 +47,7 @@ def read_matrix_market(text: Iterator[Line]) -> Any:
             found = "more" if count > entries else count
             raise InputError(f"its MatrixMarket header promises {entries:,} entries, but there are {found}")
         checked.seek(0)
-        matrix = mmread(checked, spmatrix=False)
+        matrix: Any = mmread(checked, spmatrix=False)
         if form == "coordinate" and symmetry != "general" and matrix.tocsr().nnz < matrix.nnz:
             raise InputError(f"it is {symmetry}, but has an entry twice, or in both triangles: call it general")
         return matrix.toarray() if form == "coordinate" else matrix

@@ -73,11 +73,11 @@ def _without_comments(
             yield line
             continue
         cells = split(line.text, top.separator)[first:]
-        if abs(first + len(cells) - top.width) > 1 or 2 * count_numbers(cells[1:]) < max(len(top.numeric) - 1, 1):
-            continue
-        if are_comments is False or (are_comments is None and has_names and line.may_be_a_row):
+        has_numbers = 2 * count_numbers(cells[1:]) >= max(len(top.numeric) - 1, 1)
+        is_open = has_numbers and abs(first + len(cells) - top.width) <= 1 and not are_comments
+        if is_open and (are_comments is False or (has_names and line.may_be_a_row)):
             yield line
-        elif are_comments is None and may_have_names and (line.may_be_a_row or top.end or line > top.lines[0]):
+        elif is_open and may_have_names and (line.may_be_a_row or top.end or line.number > top.lines[0].number):
             raise InputError(
                 f"line {line.number} may be a comment, or a row whose name has a comment's mark: "
                 "give --comments to leave such lines out, or --no-comments to read them"
