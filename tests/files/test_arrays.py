@@ -139,7 +139,14 @@ def test_weights_as_people_save_them(text):
 
 @pytest.mark.parametrize(
     ("text", "words"),
-    [("1\n0\n1\n", "line 2"), ("0\n1\n1\n", "line 1"), ("1\n-1\n", "2 weights"), ("1\nx\n1", "line 2")],
+    [
+        ("1\n0\n1\n", "line 2"),
+        ("0\n1\n1\n", "line 1"),
+        ("1\n-1\n", "2 weights"),
+        ("1\nx\n1", "line 2"),
+        ("w\n#DIV/0!\n1\n1\n1", "line 2"),
+        ("w\nabout 1\n1\n1\n1", "line 2"),
+    ],
 )
 def test_bad_weights(text, words):
     Path("w.txt").write_text(text)

@@ -94,10 +94,13 @@ def test_a_sample_that_needs_an_answer(name, advice, patterns, labels):
         ("income,age,sold,\n52,300,41,1\n18,750,29,0\n", "column 4 has no heading"),
         ((MISREAD / "formula-zeros.xlsx").read_bytes(), "formula in cell C2"),
         ("a,b,label\n1d3,2,1\n3,4,0\n5,6,0\n", "line 2, column 1"),
-        *((f"a,b,label\n0.5,2,1\n{cell},4,0\n", "line 3, column 1") for cell in ("1.2.3", "1e", "1 2", "0x1", "1e+")),
+        *(
+            (f"a,b,label\n0.5,2,1\n{cell},4,0\n", "line 3, column 1")
+            for cell in ("1.2.3", "1\0002", "1e", "1 2", "0x1", "1e+")
+        ),
         ("a;b;label\n0,5;2;1\n52.300;4;0\n", "line 3, column 1.*--decimal ,"),
     ],
-    ids=range(11),
+    ids=range(12),
 )
 def test_a_faulty_table_is_refused(content, words):
     with pytest.raises(bp.InputError, match=words):

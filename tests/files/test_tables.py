@@ -106,6 +106,7 @@ def edited(line, column, cell, text=CSV):
         (edited(6, 5, ["0"]), "line 6, column 5: 0 is not a label"),
         (edited(3, 1, ["1_0"]), "line 3, column 1"),
         ("\n\n" + edited(3, 1, ["inf"]), "line 5, column 1"),
+        (CSV.replace("\n", "\nfir,0.5\n", 1), "line 2, column 3: this row has 2 cells"),
         (CSV + CSV, "line 9, column 1"),
         (CSV.replace("label", "a,label"), "line 2, column 6: this row has 5 cells"),
         (CSV.replace("a,b", "b"), "line 2: this row has 5 cells, but the header has 4"),

@@ -30,6 +30,7 @@ class Listed(NamedTuple):
     columns: Sequence[int]
     lines: Sequence[int] = ()  # where each row stands; an array has none
     row_names: Sequence[str] = ()  # the first ones
+    is_headed: bool = False
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -43,7 +44,7 @@ class Listed(NamedTuple):
         """If the first line may be one: pandas heads a list 0 and a pair 0, 1, and a class's heading doesn't recur."""
         first, width = self.cells[: len(self.columns)], len(self.columns)
         is_lone_word = width == 1 and is_word(first[0]) and self.cells.count(first[0]) == 1
-        if len(self.lines) > 1 and (is_lone_word or first == list(map(str, range(width)))):
+        if len(self.lines) > 1 and not self.is_headed and (is_lone_word or first == list(map(str, range(width)))):
             return self._replace(cells=self.cells[width:], lines=self.lines[1:])
         return self
 
@@ -107,7 +108,7 @@ def _from_table(text: Iterator[Line], separator: str | None, is_value: Callable[
             places.append(line.number)
     if top.titles:
         remark(f"the list starts on line {places[0]}: the words above it are left out")
-    return Listed(cells, columns, places, row_names)
+    return Listed(cells, columns, places, row_names, bool(head.headings))
 
 
 def _without_brackets(text: Iterator[Line]) -> Iterator[Line]:

@@ -68,7 +68,7 @@ class Top:
             is_declared = has_header and not fitting and (self._fits(cells) or self._is_row(cells))
             if is_declared or (self._fits(cells) and self._is_header(line, has_header, is_second=bool(fitting))):
                 fitting.append(line)
-            elif self._is_row(cells) or (fitting and any(map(_is_number, cells)) and self._fits(cells)):
+            elif self._is_row(cells) or (fitting and any(map(_is_number, cells))):
                 first = line
                 break
         if first is None:

@@ -150,7 +150,8 @@ class _Reader:
         unused = (cell for c in (*self.empty, *range(self.width, width)) for cell in set(pieces[self._piece(c)]))
         if not is_plain or any(cell.strip(_PADDING) for cell in unused):
             return None
-        if decimal == "," and b"." in numbers.getvalue():  # an older pandas would take it for a decimal mark too
+        # pandas 2 ends a number at a NUL, and takes a point for a decimal mark even if that is the comma.
+        if b"\0" in numbers.getvalue() or (decimal == "," and b"." in numbers.getvalue()):
             return None
         values = _one_column(numbers, separator, decimal)
         if values is None or values.shape != (len(texts) * len(self.numeric), 1) or not np.isfinite(values).all():
