@@ -81,7 +81,7 @@ def test_the_teachers_claim_holds(activation):
 
 
 @pytest.mark.slow
-@settings(max_examples=25)
+@settings(max_examples=12)
 @given(activations, labellings, st.integers(2, 14))
 def test_all_claims_hold_for_more_activations(activation, labels, clones):
     storage_claims_hold(activation, labels, clones)

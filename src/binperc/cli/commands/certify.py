@@ -15,7 +15,7 @@ _CLAIMS = "annealed_capacity, capacity, solutions_exist, overlap_gap or teacher_
 
 
 def certify(
-    spec: Annotated[str | None, Argument(metavar="[SPEC]", help="An activation, such as square-wave:0.1.")] = None,
+    spec: Annotated[str | None, Argument(metavar="SPEC", help="An activation, such as square-wave:0.1.")] = None,
     claim: Annotated[str | None, Option(help=f"{_CLAIMS}.")] = None,
     clones: Annotated[int | None, Option(help="Of the overlap gap. By default the best number.")] = None,
     labels: options.Labels = None,
