@@ -16,7 +16,8 @@ from binperc.support.arrays import Matrix
 
 _LABELS_IF_LAST = ("outcome", "result", "response", "output", "diagnosis", "category", "classes", "targets")
 _FEWEST_ROWS = 4  # below which any column of whole numbers may have two values by chance
-_MOST_SHOWN = 4
+_MOST_DROPPED = 8  # columns of words that a message names
+_MOST_SHOWN = 2  # other columns that a message offers
 
 
 class Roles(NamedTuple):
@@ -50,7 +51,7 @@ def choose_columns(head: Head, options: Options) -> Roles:
     if words := [c for c in features if head.holds_words(c)]:
         example = next(filter(None, head.cells(words[0])), "")
         fault = f"holds words, such as {example[:30]!r}" if example else "is empty"
-        ways = [head.option("--drop", *words[:_MOST_SHOWN])]
+        ways = [head.option("--drop", *words[:_MOST_DROPPED])]
         if label is not None and options.label_column is None and head.name(label) not in LABEL_NAMES:
             place = len(ways) if head.could_be_labels(label) else 0
             ways[place:place] = _other_labels(head, filter(head.could_be_labels, words), [*words, label])
@@ -78,7 +79,7 @@ def _label_column(head: Head, among: list[int], kept: set[int], options: Options
 def _other_labels(head: Head, candidates: Iterable[int], columns: list[int]) -> list[str]:
     """The options that take the labels from each, and leave out those of `columns` that can't be features."""
     found = list(islice(candidates, _MOST_SHOWN + 1))
-    words = [c for c in columns if head.holds_words(c)][:_MOST_SHOWN]
+    words = [c for c in columns if head.holds_words(c)][:_MOST_DROPPED]
     ways = [f"{head.option('--label-column', c)} {head.option('--drop', *sorted({*words} - {c}))}" for c in found]
     return [*map(str.strip, ways[:_MOST_SHOWN]), *["--label-column with another column" for _ in ways[_MOST_SHOWN:]]]
 
