@@ -16,6 +16,7 @@ from binperc.support.arrays import Booleans, Floats
 # A step is a gap in the runs if it is far wider than the usual one, and a good part of the whole range. A grid that
 # only doubles its step has none.
 _STEPS_IN_A_GAP, _RANGE_IN_A_GAP = 2.5, 0.15
+_RATIO_IN_A_GAP = 1.15  # nor is a smaller factor one: the search for an edge leaves such steps beside tiny ones
 _SHIFT, _WIDEST_GROUP = 4.0, 20.0  # in points: between neighbouring series, and across all of them
 _ARROW = Path([(0, 0), (0, 1), (-0.13, 0.72), (0, 1), (0.13, 0.72)], [1, 2, 2, 1, 2])  # upwards from the marker's place
 _OPEN = "an arrow: the interval is open on that side"
@@ -93,7 +94,9 @@ def _are_gaps(x: Floats, widest_ratio: float) -> Booleans:
     if x[0] <= 0:
         return are_wide(x)
     is_geometric = np.ptp(log_steps := np.diff(np.log(x))) <= log_steps.min() / 2
-    gaps: Booleans = (are_wide(x) & (not is_geometric)) | (x[1:] > widest_ratio * x[:-1])
+    gaps: Booleans = (are_wide(x) & (not is_geometric) & (x[1:] > _RATIO_IN_A_GAP * x[:-1])) | (
+        x[1:] > widest_ratio * x[:-1]
+    )
     return gaps
 
 

@@ -14,7 +14,7 @@ def vote_error(ensemble: Ensemble, alpha: float, *, optimal: bool) -> float:
 
 
 def weights_overlap(ensemble: Ensemble, alpha: float, *, optimal: bool) -> float:
-    """A run's weights are the likeliest ones, and lie nearer the teacher than its magnetizations do."""
+    """A run's weights are its magnetizations rounded to the alphabet, and lie nearer the teacher than those do."""
     return decided_overlap(ensemble, _bayes_student(ensemble, alpha, optimal).overlaps[0])
 
 
