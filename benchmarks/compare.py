@@ -22,11 +22,15 @@ ROOT = Path(__file__).parents[1]
 SEEDS = 30
 
 
-def near_the_edge(activation, n, alpha):
-    bp.solve(bp.random_instance("square-wave:2", n=300, alpha=0.9), max_iterations=40)  # loads the compiled code
-    instances = (bp.random_instance(activation, n=n, alpha=alpha, seed=seed) for seed in range(SEEDS))
-    solutions = [bp.solve(instance, threads=1) for instance in instances]
-    return sum(each.seconds for each in solutions), f"{sum(each.solved for each in solutions)} of {SEEDS}"
+def near_the_edge(activation, n, alpha, seeds=SEEDS, threads=1):
+    bp.solve(bp.random_instance("square-wave:2", n=1000, alpha=0.95), max_iterations=150)  # loads the compiled code
+    instances = (bp.random_instance(activation, n=n, alpha=alpha, seed=seed) for seed in range(seeds))
+    solutions = [bp.solve(instance, threads=threads) for instance in instances]
+    return sum(each.seconds for each in solutions), f"{sum(each.solved for each in solutions)} of {seeds}"
+
+
+def on_two_threads():
+    return near_the_edge("square-wave:1.2", 8000, 0.63, seeds=8, threads=2)
 
 
 def small_and_easy():
@@ -76,6 +80,11 @@ JOBS = {
         "δ = 1, N = 2000, α = 0.485": lambda: near_the_edge("square-wave:1", 2000, 0.485),
         "δ = 1.2, N = 4000, α = 0.645": lambda: near_the_edge("square-wave:1.2", 4000, 0.645),
     },
+    "wide": {
+        "Sign, N = 16000, α = 0.755": lambda: near_the_edge("sign", 16000, 0.755, seeds=6),
+        "δ = 1, N = 16000, α = 0.475": lambda: near_the_edge("square-wave:1", 16000, 0.475, seeds=6),
+    },
+    "threads": {"Two threads: δ = 1.2, N = 8000, α = 0.63": on_two_threads},
     "small": {"Small and easy: sign, N = 21, α = 0.4": small_and_easy},
     "array": {"A float64 array to a solution: sign, N = 4000, α = 0.7": from_an_array},
     "large": {"Sign, N = 100,000, α = 0.5, two cores": very_large},
@@ -86,7 +95,7 @@ JOBS = {
     "csv": {"Reading a CSV of 2800 × 4000, two cores": reading_a_csv},
     "study": {"`binperc study square-wave:1.5`, two cores": study},
 }
-ROUNDS = {"edge": 1}  # the others have two, of which the faster counts
+ROUNDS = {"edge": 1, "wide": 1}  # the others have two, of which the faster counts
 
 
 def measure(source, job, title):

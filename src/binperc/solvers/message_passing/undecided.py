@@ -16,6 +16,7 @@ _PAYING = 4  # iterations; a copy costs as much as so many passes over the colum
 _SHORTEST = 60  # iterations; a shorter cooling gains nothing from either shortcut
 _FEWEST_COLUMNS = 256  # fewer cost next to nothing
 FULL_AT_THE_END = 3  # iterations, so that the repair knows how certain every weight has become
+_GROWTH_MEANWHILE = 4  # of the fields of weights that come back; as they left, they would triple V
 
 # Rounding moves a field by 0.009 at any N, and a flip by 2/√N. Below this V few weights change any more.
 _CANCEL_BELOW, _FEWEST_TO_CANCEL = 0.02, 4000  # V; weights
@@ -55,10 +56,13 @@ class Undecided:
             self._passes.cancel_rounding(self._sites.decide(self.fields(beliefs)).weights)
             self._will_cancel = False
         if left == FULL_AT_THE_END and self.share < 1:
+            self._fields = _GROWTH_MEANWHILE * self._fields
             fields, self._columns, self.share = self.fields(beliefs), np.arange(self._n), 1.0
             self._passes.widen()
             return self._sites.believe(fields, fields, 0.0)
         if left % _LOOK_EVERY or left <= FULL_AT_THE_END or not self._may_leave or len(self._columns) < _FEWEST_COLUMNS:
+            return beliefs
+        if variance < _CANCEL_BELOW:  # fewer weights could not mend the rows that the exact pass has moved
             return beliefs
         variances = (beliefs.squares - beliefs.means**2)[0]
         kept = np.flatnonzero(variances > self._unit * min(_DECIDED, _DECIDED_SHARE_OF_V * variance))
