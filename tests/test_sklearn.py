@@ -137,3 +137,12 @@ def test_an_intercept_serves_the_other_objectives(objective):
 def test_bad_settings_are_refused(settings):
     with pytest.raises(bp.BinpercError, match=r"objective|fit_intercept"):
         BinaryPerceptronClassifier(**settings).fit([[1, 2], [2, 1]], [0, 1])
+
+
+def test_several_classes_with_ternary_weights():
+    x, y = load_digits(n_class=4, return_X_y=True)
+    x, names = (x - x.mean(axis=0)) / x.std(), np.array(list("dcba"))[y]
+    model = BinaryPerceptronClassifier(alphabet=[-1, 0, 1], max_iterations=60).fit(x[::2], names[::2])
+    assert (model.coef_.shape, set(model.coef_.ravel())) == ((4, 64), {-1, 0, 1})
+    assert model.score(x[1::2], names[1::2]) > 0.95
+    assert model.predict_proba(x[1::2]).max(axis=1).mean() == pytest.approx(model.score(x[1::2], names[1::2]), abs=0.04)

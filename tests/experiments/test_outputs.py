@@ -3,9 +3,11 @@
 import shutil
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 from binperc.cli.main import main
+from binperc.results.spreadsheet import save_table
 from tests.helpers import DATA
 
 
@@ -38,3 +40,8 @@ def test_it_is_refused_and_nothing_is_written(command, capsys):
     assert main(command.split()) == 2
     assert files() == before
     assert capsys.readouterr().err.count("\n") == 1
+
+
+def test_a_measures_name_stays_text_in_a_spreadsheet():
+    save_table(pd.DataFrame({"=1+1": [-2.0], "solver": ["@me"]}), "table.csv")
+    assert Path("table.csv").read_text() == "'=1+1,solver\n-2.0,'@me\n"

@@ -24,8 +24,8 @@ _LONG_SCHEDULES = 3  # their scores vary, so the best of a few beats a single lo
 class ScoredObjective(OneVectorObjective):
     def pursue(self, run: Run, precision: str) -> None:
         driver = Driver(run, precision)
-        if can_scan(run.instance):  # then the exact search soon takes over, and only needs some good weights
-            seek_a_solution(driver)
+        if self.cost is not None and can_scan(run.instance):
+            seek_a_solution(driver)  # the exact search soon takes over, and only needs some good weights
         else:
             driver.look_for_a_teacher(math.floor(_TEACHER_BUDGET * run.budget))
             self.optimise(driver)
