@@ -14,6 +14,7 @@ _DECIDED, _DECIDED_SHARE_OF_V = 0.002, 0.3
 _LOOK_EVERY, _WORTH_A_COPY = 8, 0.15  # iterations; the share of the columns that must be ready to leave
 _PAYING = 4  # iterations; a copy costs as much as so many passes over the columns that leave
 _SHORTEST = 60  # iterations; a shorter cooling gains nothing from either shortcut
+_MOST_WEIGHTS = 30_000  # at N = 64,000, weights that leave double the rows that the repair has to mend
 _FEWEST_COLUMNS = 256  # fewer cost next to nothing
 FULL_AT_THE_END = 3  # iterations, so that the repair knows how certain every weight has become
 _GROWTH_MEANWHILE = 4  # of the fields of weights that come back; as they left, they would triple V
@@ -29,7 +30,8 @@ class Undecided:
         self._sites, self._n = sites, beliefs.means.shape[1]
         is_one_vector = len(beliefs.means) == 1  # the sites of a pair hold each other to a number of differences
         self._passes = passes if isinstance(passes, Int8Passes) and is_one_vector and length >= _SHORTEST else None
-        self._may_leave, self._unit = alphabet.norm is None, alphabet.spacing**2 / 4  # a norm needs all in its sum
+        self._may_leave = alphabet.norm is None and self._n <= _MOST_WEIGHTS  # a norm needs all in its sum
+        self._unit = alphabet.spacing**2 / 4
         self._will_cancel = self._n >= _FEWEST_TO_CANCEL
         self._columns, self.share = np.arange(self._n), 1.0
         self._fields, self._magnetizations = beliefs.fields, beliefs.magnetizations  # of all, when some last left
