@@ -7,7 +7,12 @@ os.environ |= dict.fromkeys(["OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM
 import json
 import subprocess
 import sys
+import tempfile
 import time
+from contextlib import contextmanager
+from pathlib import Path
+
+ROOT = Path(__file__).parents[1]
 
 
 def seconds(action):
@@ -26,6 +31,18 @@ def in_a_new_process(script, *arguments, **environment):
     """What the script prints, as JSON."""
     command = [sys.executable, script, *map(str, arguments)]
     return json.loads(subprocess.run(command, env=os.environ | environment, check=True, stdout=subprocess.PIPE).stdout)
+
+
+@contextmanager
+def source_of(commit):
+    """The folder src of a commit, or of another checkout."""
+    if (Path(commit) / "src").is_dir():
+        yield Path(commit).resolve() / "src"
+        return
+    with tempfile.TemporaryDirectory() as unpacked:
+        archive = subprocess.run(["git", "archive", commit, "src"], cwd=ROOT, check=True, stdout=subprocess.PIPE).stdout
+        subprocess.run(["tar", "-x", "-C", unpacked], input=archive, check=True)
+        yield Path(unpacked) / "src"
 
 
 def peak_gigabytes():

@@ -2,7 +2,7 @@
 
     python benchmarks/compare.py COMMIT [JOB...]
 
-All jobs together take about ten minutes.
+All jobs together take about a quarter of an hour.
 """
 
 import json
@@ -18,7 +18,6 @@ import numpy as np
 
 import binperc as bp
 
-ROOT = Path(__file__).parents[1]
 SEEDS = 30
 
 
@@ -124,9 +123,7 @@ if __name__ == "__main__":
     if len(sys.argv) < 2 or not set(sys.argv[2:]) <= set(JOBS):
         sys.exit(f"{__doc__}The jobs are {', '.join(JOBS)}.")
     commit = sys.argv[1]
-    with tempfile.TemporaryDirectory() as unpacked:
-        archive = subprocess.run(["git", "archive", commit, "src"], cwd=ROOT, check=True, capture_output=True).stdout
-        subprocess.run(["tar", "-x", "-C", unpacked], input=archive, check=True)
+    with common.source_of(commit) as earlier:
         common.table("", f"{commit}, s", "now, s", "times sooner", f"solved by {commit}", "solved now")
         for job in sys.argv[2:] or JOBS:
-            compare([Path(unpacked) / "src", ROOT / "src"], job)
+            compare([earlier, common.ROOT / "src"], job)

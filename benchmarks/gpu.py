@@ -9,11 +9,8 @@ size it needs a card of 80 GB, and most of its time goes into the CPU's runs. Th
 import argparse
 import hashlib
 import json
-import subprocess
 import sys
-import tempfile
 import time
-from contextlib import contextmanager
 from pathlib import Path
 
 import common
@@ -183,17 +180,6 @@ def name_of_the_card():
     return f"{cupy.cuda.runtime.getDeviceProperties(current_card())['name'].decode()}, CuPy {cupy.__version__}"
 
 
-@contextmanager
-def source_of(commit):
-    if (Path(commit) / "src").is_dir():
-        yield Path(commit).resolve() / "src"
-        return
-    with tempfile.TemporaryDirectory() as unpacked:
-        archive = subprocess.run(["git", "archive", commit, "src"], cwd=ROOT, check=True, stdout=subprocess.PIPE).stdout
-        subprocess.run(["tar", "-x", "-C", unpacked], input=archive, check=True)
-        yield Path(unpacked) / "src"
-
-
 def main():
     parser = argparse.ArgumentParser(usage=f"{__doc__}The parts are {', '.join(PARTS)}.")
     parser.add_argument("commit")
@@ -207,7 +193,7 @@ def main():
         print("The GPU:", "any, or none" if parts == [rounding] else name_of_the_card())
     except bp.DeviceError as error:
         sys.exit(str(error))
-    with source_of(asked.commit) as earlier:
+    with common.source_of(asked.commit) as earlier:
         for part in parts:
             part(earlier, asked.shrink)
 
