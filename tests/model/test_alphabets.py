@@ -52,10 +52,33 @@ def test_a_problem_that_zero_solves_asks_for_a_norm(spec):
     assert (verdict.solved, verdict.violations, verdict.keeps_norm) == (False, 0, False)
 
 
-@pytest.mark.parametrize("weights", [[0, 1, 2], [0, 0.5, 1], [0, 1, np.nan], [0, 1, 1e-30]])
+@pytest.mark.parametrize("weights", [[0, 1, 2], [0, 0.5, 1], [0, 1, np.nan], [0, 1, 1e-9]])
 def test_weights_outside_the_alphabet_are_refused(weights):
     with pytest.raises(bp.InputError, match="weights"):
         bp.verify(bp.random_instance("sign", n=3, alpha=1, alphabet=TERNARY), weights)
+
+
+def test_zero_is_no_solution_by_way_of_rounding():
+    assert (
+        bp.count_solutions(bp.random_instance("symmetric:1", n=8, alpha=20, alphabet=TERNARY, norm=0.05))
+        == sum(np.abs(bp.random_instance("symmetric:1", n=8, alpha=20).patterns).max(axis=0) < np.sqrt(8)) * 2
+    )
+    with pytest.raises(bp.InputError, match=r"norm=0\.04 "):
+        bp.random_instance("symmetric:1", n=8, alpha=1, alphabet=np.arange(-0.3, 0.31, 0.1))
+
+
+def test_a_sparse_teacher_is_never_zero():
+    for seed in range(20):
+        assert bp.random_instance(
+            "sign", n=5, alpha=1, alphabet=[0, 1], prior=[0.9, 0.1], planted=True, seed=seed
+        ).teacher.any()
+
+
+@pytest.mark.filterwarnings("error")
+def test_float32_serves_as_an_alphabet_and_as_a_start():
+    assert bp.random_instance("sign", n=5, alpha=1, alphabet=np.float32(TERNARY)).alphabet == (-1, 0, 1)
+    instance = bp.random_instance("sign", n=40, alpha=1, alphabet=[-0.2, 0.1, 0.3], planted=True)
+    assert bp.solve(instance, start=np.float32(instance.teacher), max_iterations=0).solved
 
 
 def test_a_tie_of_decimal_weights_is_a_violation():

@@ -6,9 +6,11 @@ from collections.abc import Iterable
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from binperc.errors import OutOfRangeError, TooLargeError
 from binperc.model.activations import Activation, satisfied
+from binperc.model.alphabet import checked_alphabet
 from binperc.model.drawing import draw, warn_of_ties
 from binperc.model.ensemble import Ensemble, Recipe
 from binperc.model.instance import Instance
@@ -35,6 +37,7 @@ def finite_size_capacity(
     seed: int = 0,
     labels: str | None = None,
     patterns: str = "gaussian",
+    alphabet: ArrayLike | None = None,
     force: bool = False,
     progress: Progress | None = None,
 ) -> pd.DataFrame:
@@ -47,6 +50,7 @@ def finite_size_capacity(
     >>> bp.finite_size_capacity("sign", n=[9, 11], samples=5)["predicted"].round(3).tolist()
     [0.833, 0.833]
     """
+    checked_alphabet(alphabet).require_binary("the capacity at finite N")
     ensemble = Ensemble.checked(activation, labels=labels, patterns=patterns)
     seed, samples = checks.integer("seed", seed), checks.integer("samples", samples, low=2, high=_MOST_SAMPLES)
     sizes = [checks.integer("n", size, low=1) for size in checks.points("n", n, low=1, high=62).tolist()]

@@ -147,7 +147,7 @@ def _as_asked(found: Contents, asked: dict[str, Any]) -> Instance:
     if "teacher" in stated and not (np.isin(w := stated["teacher"], weights.values).all() and weights.keeps_norm(w)):
         unfit.add("teacher")
         del keywords["teacher"]
-    found.left_out += [f"the file's {' and '.join(sorted(unfit))}, which don't suit these weights"] * bool(unfit)
+    found.left_out += [f"the file's {' and '.join(sorted(unfit))}, as unfit for these weights"] * bool(unfit)
     labels = np.ones(len(found.patterns)) if found.labels is None else found.labels.signs
     return Instance(patterns=Unshared(found.patterns), labels=labels, offsets=found.offsets, **keywords)
 

@@ -18,6 +18,7 @@ from binperc.support.arrays import Floats, Indices, read_only, signs
 MOST_VALUES = 16
 _LARGEST_VALUE, _LEAST_SPACING = 1e6, 1e-6  # the second is also the least spacing relative to the largest value
 _TYPED_PRECISION = 1e-6  # of the sum of a prior, and of a norm at an end of its range
+_ROUNDED_ZERO = 1e-14  # of the largest value: np.arange(-0.3, 0.31, 0.1) has 6e-17 for its 0
 _NEAREST_TO_AN_END = 1 - 1e-9  # of a mean, so that its field is finite
 _BISECTIONS = 100
 
@@ -155,11 +156,12 @@ class Alphabet:
         return float(np.abs(np.diff(self.levels**2)).max()) / 2
 
     def norm_range(self, n: int) -> tuple[float, float]:
-        """The least and the greatest Σw² that are allowed."""
+        """The least and the greatest Σw² that are allowed. However small the norm is, w = 0 doesn't have it."""
         if self.norm is None:
             return -math.inf, math.inf
         slack = self.norm_slack + 1e-12 * n * self.norm  # so that rounding doesn't decide a sum at the very end
-        return n * self.norm - slack, n * self.norm + slack
+        least = min(value**2 for value in self.values if value)
+        return max(n * self.norm - slack, least / 2), max(n * self.norm + slack, least * (1 + 1e-12))
 
     def keeps_norm(self, weights: Floats) -> bool:
         low, high = self.norm_range(len(weights))
@@ -188,14 +190,18 @@ class Alphabet:
         return self.levels[self._with_the_norm(distances.argmin(axis=1), -distances)]
 
     def drawn(self, uniforms: Floats) -> Floats:
-        """Independent weights, but for the few that are moved to keep the norm."""
-        return self.nearest(self.levels[self.shares.cumsum()[:-1].searchsorted(uniforms)])
+        """Independent weights, but for the few that are moved to keep the norm, or to keep w from being 0."""
+        weights = self.nearest(self.levels[self.shares.cumsum()[:-1].searchsorted(uniforms)])
+        if not weights.any():
+            weights[uniforms.argmax()] = self.levels[np.where(self.levels != 0, self.shares, -1).argmax()]
+        return weights
 
     def random(self, random: np.random.Generator, n: int) -> Floats:
         return self.drawn(random.random(n))
 
     def require_within(self, name: str, means: Floats) -> None:
-        if not self.values[0] <= means.min() <= means.max() <= self.values[-1]:
+        rounding = np.finfo(np.float32).eps * self.largest
+        if not self.values[0] - rounding <= means.min() <= means.max() <= self.values[-1] + rounding:
             ends = f"from {self.values[0]:g} to {self.values[-1]:g}"
             raise InputError(f"{name} must be weights {self}, or magnetizations {ends}")
 
@@ -203,7 +209,8 @@ class Alphabet:
         """A value that was rounded to float32, or in its last digits, stands for the alphabet's own."""
         given = checks.vector(name, weights, n, one_for)
         own = self.levels[((self.levels[1:] + self.levels[:-1]) / 2).searchsorted(given)]
-        if (bad := np.flatnonzero(np.abs(given - own) > np.finfo(np.float32).eps * np.abs(own))).size:
+        rounding = np.finfo(np.float32).eps * np.abs(own) + _ROUNDED_ZERO * self.largest
+        if (bad := np.flatnonzero(np.abs(given - own) > rounding)).size:
             raise InputError(f"{name} must be in the alphabet {self}, but {name}[{bad[0]}] is {given[bad[0]]:.12g}")
         return read_only(own)
 
@@ -275,7 +282,8 @@ def _checked_values(alphabet: object) -> tuple[float, ...]:
     values = sorted(_listed("alphabet", alphabet))
     if not 2 <= len(values) <= MOST_VALUES:
         raise InputError(f"an alphabet must have from 2 to {MOST_VALUES} values, not {len(values)}")
-    gaps, largest = np.diff(values), max(-values[0], values[-1])
+    largest = max(-values[0], values[-1])
+    gaps = np.diff(values := [value if abs(value) > _ROUNDED_ZERO * largest else 0.0 for value in values])
     if not gaps.all():
         raise InputError(f"the alphabet has the value {values[gaps.argmin()]:g} repeated: give each once")
     if largest > _LARGEST_VALUE:

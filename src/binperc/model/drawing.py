@@ -130,13 +130,17 @@ def _plant(ensemble: Ensemble, drawn: DrawnPatterns, teacher: Floats, threads: i
     raise InputError(f"with n = {drawn.n} the teacher's fields all lie on edges of {activation}: change n")
 
 
+def _percent(share: float) -> str:
+    return f"{float(f'{100 * share:.2g}'):g}%"
+
+
 def warn_of_ties(ensemble: Ensemble, n: int) -> None:
     activation, labels = ensemble.activation, ensemble.labels
     if ensemble.patterns != "binary":
         return
     if ensemble.weights.values != BINARY.values:
         if rate := ties.sampled_tie_rate(activation, n, labels, ensemble.weights):
-            problem = f"with ±1 patterns, about {100 * rate:.2g}% of the fields tie with an edge of {activation}"
+            problem = f"with ±1 patterns, about {_percent(rate)} of the fields tie with an edge of {activation}"
             warnings.warn(f"{problem}, and a tie is a violation; to avoid ties, move the edges a little", stacklevel=3)
         return
     if not ties.ties_are_common(activation, n, labels):
@@ -146,6 +150,6 @@ def warn_of_ties(ensemble: Ensemble, n: int) -> None:
     with contextlib.suppress(OutOfRangeError):  # edges may be as close already as they can be
         effect = "give a tie the label +1" if labels == "planted" else "allow ties, as a closed set does"
         remedies.insert(0, f'to {effect}, use the activation "{ties.closed(activation, n, labels)}"')
-    share = f"{100 * ties.tie_rate(activation, n, labels):.2g}%"
+    share = _percent(ties.tie_rate(activation, n, labels))
     problem = f"with ±1 patterns and n = {n}, {share} of the fields tie with an edge of {activation}"
     warnings.warn("; ".join([f"{problem}, and a tie is a violation", *remedies]), stacklevel=3)

@@ -77,7 +77,7 @@ class Ensemble:
             planting=planting,
         )
         if not planted and may_vanish(weights) and _allow_zero(activation, ensemble.drawn_labels):
-            raise InputError(ASK_FOR_A_NORM)
+            raise InputError(ASK_FOR_A_NORM.format(weights))
         return ensemble
 
     @classmethod
@@ -126,7 +126,7 @@ NUMERIC_OPTIONS = tuple(field.name for field in dataclasses.fields(Ensemble) if 
 
 ASK_FOR_A_NORM = (
     "w = 0 satisfies every row of this problem, so fix the norm, which is the mean of w²: "
-    "for the alphabets {0, 1} and {-1, 0, 1}, norm=0.5 (--norm 0.5) makes half the weights 0"
+    "norm={0.mean_square:.6g} (--norm {0.mean_square:.6g}) is that of random weights"
 )
 
 

@@ -90,7 +90,7 @@ class Instance:
         if teacher is None and self.p and may_vanish(self._alphabet):
             at_zero = fields_from_sums(self, np.zeros(self.p), slice(None))
             if satisfied(self._activation, at_zero, self._labels).all():
-                raise InputError(ASK_FOR_A_NORM)
+                raise InputError(ASK_FOR_A_NORM.format(self._alphabet))
 
     @classmethod
     def _drawn(cls, patterns: Patterns, labels: Floats, teacher: Floats | None, recipe: Recipe) -> Self:

@@ -23,7 +23,7 @@ def real(name: str, value: object, *, low: float = -math.inf, high: float = math
     """A finite number from `low` to `high`."""
     if isinstance(value, bool) or not isinstance(value, Real):
         raise InputError(f"{name} must be a number, not {value!r}")
-    if not abs(cast("float", value)) < 1e300:  # false for NaN too
+    if not abs(cast("float", value.item() if isinstance(value, np.generic) else value)) < 1e300:  # false for NaN too
         raise InputError(f"{name} must be a finite number, not {value}")
     number = float(value) + 0.0  # turns -0.0 into 0.0
     if not low <= number <= high:
