@@ -88,11 +88,14 @@ def test_with_even_classes_a_weak_signal_is_kept():
 
 @pytest.mark.parametrize("settings", [{}, STORAGE])
 def test_weights_that_fit_every_sample_are_no_surer_than_they_are_right(settings):
-    instance = bp.random_instance("sign", n=301, alpha=10, planted=True)
-    x, y = instance.patterns, instance.labels
-    fitted = BinaryPerceptronClassifier(max_iterations=100, **settings).fit(x[:200], y[:200])
-    assert fitted.score(x[:200], y[:200]) > 0.9
-    assert fitted.predict_proba(x[200:]).max(axis=1).mean() == pytest.approx(fitted.score(x[200:], y[200:]), abs=0.08)
+    excesses = []
+    for seed in range(4):  # 200 samples tell an accuracy only to 0.03
+        instance = bp.random_instance("sign", n=301, alpha=10, planted=True, seed=seed)
+        x, y = instance.patterns, instance.labels
+        fitted = BinaryPerceptronClassifier(max_iterations=100, **settings).fit(x[:200], y[:200])
+        assert fitted.score(x[:200], y[:200]) > 0.9
+        excesses.append(fitted.predict_proba(x[200:]).max(axis=1).mean() - fitted.score(x[200:], y[200:]))
+    assert np.mean(excesses) == pytest.approx(0, abs=0.08)
 
 
 def test_a_solver_that_cant_learn_a_teacher_seeks_to_fit_every_sample():

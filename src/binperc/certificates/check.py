@@ -10,6 +10,11 @@ def check_certificate(certificate: Certificate | FileName) -> Certificate:
 
     Raises `NotProvedError` if the witness doesn't prove the bounds, or the file's statement says anything else.
     A damaged file, or one that asks for too much work, raises `InputError`.
+
+    >>> import binperc as bp
+    >>> certificate = bp.certify("symmetric:1", "annealed_capacity")
+    >>> bp.check_certificate(certificate) == certificate
+    True
     """
     from binperc.certificates import balls, proofs  # they need python-flint
 

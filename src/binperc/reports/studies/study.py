@@ -79,7 +79,7 @@ def study(
     >>> import binperc as bp
     >>> result = bp.study("symmetric:0.5", n=61, samples=3, max_iterations=30, only="capacity", workers=0)
     >>> result.thresholds["value"].round(3).tolist(), sorted(set(result.runs["solver"]))
-    ([0.722], ['default solver', "the paper's RAMP"])
+    ([0.722], ['default solver', "the paper's AMP", "the paper's RAMP"])
     """
     chosen = chosen_study(
         activation,
