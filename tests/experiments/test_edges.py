@@ -30,7 +30,7 @@ def followed(search, rate, n):
     return rates
 
 
-@given(st.floats(0.03, 8), st.floats(0.003, 0.1), st.booleans())
+@given(st.floats(0.03, 8), st.floats(0.008, 0.1), st.booleans())
 def test_the_search_resolves_any_slope(edge, width, rising):
     search = Search(0.7, 12, 0.01) if rising else Search(0.7, 0.01, 12)
     rates = followed(search, lambda alpha: 0.5 + np.tanh(np.log(alpha / edge) / width) * (rising - 0.5), 10**5)

@@ -51,7 +51,8 @@ class Search(NamedTuple):
         if not rates:
             return [_short(self.start)]
         alphas = self._in_order(rates)
-        first, last, step = alphas[0], alphas[-1], min(_FIRST_STEP**_GROWTH ** (len(rates) - 1), _LONGEST_STEP)
+        first, last = alphas[0], alphas[-1]
+        step = _FIRST_STEP ** min(_GROWTH ** (len(rates) - 1), math.log(_LONGEST_STEP, _FIRST_STEP))
         if rates[last] > 0.5:
             return _towards(self.hardest, last, step, n)
         if max(rates.values()) <= 0.5:
