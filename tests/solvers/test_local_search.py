@@ -52,7 +52,9 @@ def test_the_tabu_search_is_its_twin(seed, p, rules):
     prices = random.choice([0.0, 0.5, 1.0, 1.0], p)
     last, penalties, least, best, steps = tabu_twin(rules, rows, w, low, high, prices, preferences, bans)
 
-    search = tabu._State(rows @ w / 2, np.ones(p), w.astype("f4"), np.zeros(40, np.int64), w.astype("f4"))
+    search = tabu._State(
+        rows @ w / 2, np.ones(p), w.astype("f4"), np.zeros(40, np.int64), w.astype("f4"), np.empty(40, "f4")
+    )
     fixed = tabu._Rows(rows, np.full((40, p), np.nan, np.float32), low, high, prices, False)
     found, step = np.inf, 0
     while step < 60 and found > 0:  # the state carries over between batches

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from binperc.support import checks
-from binperc.support.arrays import Floats, Matrix
+from binperc.support.arrays import Floats, Matrix, aligned
 from binperc.support.compiled import compiled, compiled_sums
 from binperc.support.streams import Singles
 
@@ -17,7 +17,7 @@ class ScaledColumns:
 
     def __init__(self, rows: int, columns: int) -> None:
         checks.fits_in_memory("the local search's copies of the patterns", 8 * rows * columns)
-        self.by_row: Singles = np.empty((rows, columns), np.float32)
+        self.by_row: Singles = aligned((rows, columns), np.float32)
         self.flip_size: Floats = np.empty(rows)
 
     def fill(self, rows: slice, values: Matrix) -> None:

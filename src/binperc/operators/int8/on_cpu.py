@@ -12,7 +12,7 @@ from binperc.operators.int8.vector import COLUMN_MULTIPLE, GROUP_ROWS, PAIRS, ZE
 from binperc.operators.passes import Table
 from binperc.operators.patterns import Patterns
 from binperc.support import checks
-from binperc.support.arrays import Indices, Matrix
+from binperc.support.arrays import Indices, Matrix, aligned
 from binperc.support.compiled import compiled, inlined
 from binperc.support.threads import Threads
 
@@ -26,7 +26,7 @@ class CpuMatrix(Int8Matrix):
         # [group, pair, column, row of the pair]; the padding is always multiplied by 0
         layout = -(-shape[0] // GROUP_ROWS), PAIRS, -(-shape[1] // COLUMN_MULTIPLE) * COLUMN_MULTIPLE, 2
         checks.fits_in_memory("the solver's int8 copy of the patterns", math.prod(layout))
-        self._groups = _aligned_bytes(math.prod(layout)).reshape(layout)
+        self._groups = aligned(layout, np.uint8)
 
     def fill(self, patterns: Patterns, check_time: Callable[[], None]) -> None:
         pairs = self._groups.reshape(-1, *self._groups.shape[2:])
@@ -40,7 +40,7 @@ class CpuMatrix(Int8Matrix):
         self._threads.map(convert, self._shares)
 
     def new_vectors(self, count: int) -> NDArray[np.int16]:
-        vectors = _aligned_bytes(2 * count * self._groups.shape[2]).view(np.int16).reshape(count, -1)
+        vectors = aligned((count, self._groups.shape[2]), np.int16)
         vectors[:] = 0
         return vectors
 
@@ -68,13 +68,6 @@ class CpuMatrix(Int8Matrix):
 
 def _groups_of(rows: slice) -> slice:
     return slice(rows.start // GROUP_ROWS, -(-rows.stop // GROUP_ROWS))
-
-
-def _aligned_bytes(size: int) -> NDArray[np.uint8]:
-    """They start on a cache line: vector loads are slower across two."""
-    memory = np.empty(size + 64, np.uint8)
-    start = -memory.ctypes.data % 64
-    return memory[start : start + size]
 
 
 @compiled

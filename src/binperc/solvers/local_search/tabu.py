@@ -14,7 +14,7 @@ from binperc.model.alphabet import Decision
 from binperc.model.intervals import nearest_intervals
 from binperc.operators.columns import TIE
 from binperc.solvers.run import Run
-from binperc.support.arrays import Floats
+from binperc.support.arrays import Floats, aligned
 from binperc.support.compiled import compiled_sums, inlined
 from binperc.support.streams import Singles
 
@@ -61,6 +61,7 @@ class _State(NamedTuple):
     weights: Singles  # the candidates', as ±1
     barred_until: NDArray[np.int64]  # the first step at which each may flip again; 0 if it never has
     best_weights: Singles  # of the last batch
+    scores: Singles  # room for them
 
 
 class _Rows(NamedTuple):
@@ -113,12 +114,24 @@ class Tabu:
             sums, self._row_sizes = np.append(sums, extra.start), np.append(self.flip_size, extra.flip_size)
             self._more_ends = np.array(extra.ends)[:, None]
         self._by_column = np.empty(self._by_row.shape[::-1], np.float32)
-        weights = np.sign(own - other).astype(np.float32)
+        weights = aligned(count, np.float32)
+        weights[:] = np.sign(own - other)
         self._preferences = (rules.trust * (weights * certainties[chosen])).astype(np.float32)
         barred_until = np.zeros(len(weights), np.int64)
-        self._state = _State(sums / self._row_sizes, np.ones(len(sums)), weights, barred_until, weights.copy())
+        self._state = _State(
+            sums / self._row_sizes,
+            np.ones(len(sums)),
+            weights,
+            barred_until,
+            weights.copy(),
+            aligned(count, np.float32),
+        )
         self.step, self._flips = 0, flips
-        most = _FLIPS_AT_A_NARROW_GAP if minds_gaps and self._narrowest_gap() < _NARROW_GAP else _MOST_FLIPS_AT_A_TIME
+        self._gap = min(allowed_set(run.instance.activation, y).complement().narrowest_interval for y in (1, -1))
+        self._gap *= math.sqrt(run.instance.n)  # the narrowest between two allowed intervals of w·x
+        self._ends: tuple[float, Floats] | None = None  # the last margin, and the rows' intervals for it
+        is_narrow = minds_gaps and self._gap < _NARROW_GAP * np.median(self.flip_size)
+        most = _FLIPS_AT_A_NARROW_GAP if is_narrow else _MOST_FLIPS_AT_A_TIME
         self._at_a_time = int(min(max(_WORK_AT_A_TIME / run.instance.p, 1), most))
 
     def _distance_row(self, apart: Apart) -> _ExtraRow:
@@ -135,10 +148,15 @@ class Tabu:
         ends = low - 2 * TIE * size, high + 2 * TIE * size
         return _ExtraRow((self._higher**2 - self._lower**2) / 2, float(np.square(self._start).sum()), ends, size)
 
-    def _narrowest_gap(self) -> float:
-        instance = self._run.instance
-        gap = min(allowed_set(instance.activation, y).complement().narrowest_interval for y in set(instance.labels))
-        return gap * math.sqrt(instance.n) / float(np.median(self.flip_size))
+    def _nearest_ends(self, margin: float) -> Floats:
+        """They stay until some sum is halfway across a gap."""
+        if self._ends is not None and self._ends[0] == margin >= 0:
+            (low, high), sums = self._ends[1], self._state.sums
+            if (np.maximum(low - sums, sums - high) * self._row_sizes).max() < self._gap / 2:
+                return self._ends[1]
+        ends = np.hstack([np.array(nearest_intervals(self._run.instance, self.sums, margin)), self._more_ends])
+        self._ends = margin, ends / self._row_sizes
+        return self._ends[1]
 
     @property
     def may_go_on(self) -> bool:
@@ -167,9 +185,7 @@ class Tabu:
         """
         run, rules, state = self._run, self._rules, self._state
         bans = run.random.integers(1, rules.longest_ban + 1, min(self._at_a_time, self._flips - self.step))
-        low, high = (
-            np.hstack([np.array(nearest_intervals(run.instance, self.sums, margin)), self._more_ends]) / self._row_sizes
-        )
+        low, high = self._nearest_ends(margin)
         all_prices = np.ones(len(low))
         if prices is not None:
             all_prices[: len(prices)] = prices
@@ -197,10 +213,10 @@ def _flip(
     The flip is the one of lowest score: weight·preference + Σ price·penalty·(the row's way to its cushion)².
     A row that stays violated gains penalty, so the search can't settle around it.
     """
-    sums, penalties, weights, barred_until, best_weights = state
+    sums, penalties, weights, barred_until, best_weights, scores = state
     by_row, by_column, low, high, prices, needs_the_last = rows
     count, near = len(weights), rules.cushion + rules.horizon
-    scores, near_rows = np.empty(count, np.float32), np.empty(len(sums) + 1, np.uint32)
+    near_rows = np.empty(len(sums) + 1, np.uint32)
     is_near = (np.maximum(low - sums, sums - high) > -near) & (prices > 0)
     least_cost = np.inf
     for step in range(first_step, first_step + len(bans)):
