@@ -6,8 +6,10 @@ Each takes about a minute.
 """
 
 import sys
+import time
 
 import common
+import numpy as np
 
 import binperc as bp
 
@@ -59,17 +61,17 @@ def teachers(seeds=10):
 
 
 def seconds_an_iteration(instance):
-    """The mean over a run that ends unsolved, with its repairs."""
-    solution = bp.solve(instance, max_iterations=150, threads=1)
-    assert not solution.solved
-    return solution.seconds / solution.iterations
+    """The median over a schedule of 30, which is too short for any weight to leave the matrix."""
+    stamps = []
+    bp.solve(instance, max_iterations=30, threads=1, progress=lambda *_: stamps.append(time.perf_counter()))
+    return np.median(np.diff(stamps))
 
 
 def iteration():
-    """On one matrix, with too many rows for any of them, but not so many that a teacher is sought."""
+    """On one matrix, with too many rows for so short a schedule, but not so many that a teacher is sought."""
     kinds = {"±1": {}, "Ternary": {"alphabet": TERNARY}, "Ternary with a norm": {"alphabet": TERNARY, "norm": 0.5}}
-    instances = [bp.random_instance("square-wave:0.6", n=4000, alpha=0.9, **each) for each in kinds.values()]
-    rounds = [[seconds_an_iteration(instance) for instance in instances] for _ in range(5)]
+    instances = [bp.random_instance("square-wave:1.5", n=4000, alpha=0.9, **each) for each in kinds.values()]
+    rounds = [[seconds_an_iteration(instance) for instance in instances] for _ in range(20)]
     times = [min(column) for column in zip(*rounds, strict=True)]
     common.table("N = 4000, α = 0.9", "ms an iteration", "Times that of ±1")
     for name, seconds in zip(kinds, times, strict=True):

@@ -11,7 +11,7 @@ from sklearn.preprocessing import StandardScaler
 
 from binperc.sklearn import BinaryPerceptronClassifier
 
-SHUFFLES = 5
+SHUFFLES, SHUFFLES_OF_MANY_CLASSES = 5, 2
 MODELS = {
     "Weights ±1": BinaryPerceptronClassifier(),
     "Weights 0 and ±1": BinaryPerceptronClassifier(alphabet=[-1, 0, 1]),
@@ -23,7 +23,8 @@ MODELS = {
 def accuracy(model, x, y):
     """The mean over shuffles of three stratified folds, and the worst shuffle's."""
     model = make_pipeline(StandardScaler(), model)
-    folds = (StratifiedKFold(3, shuffle=True, random_state=seed) for seed in range(SHUFFLES))
+    shuffles = SHUFFLES if len(set(y)) == 2 else SHUFFLES_OF_MANY_CLASSES
+    folds = (StratifiedKFold(3, shuffle=True, random_state=seed) for seed in range(shuffles))
     scores = [cross_val_score(model, x, y, cv=each).mean() for each in folds]
     return f"{np.mean(scores):.3f} ({min(scores):.3f})"
 

@@ -74,18 +74,21 @@ class Driver:
         cooled = cool(run, iteration or self.first_choice, sites, start, length, aim)
         return Attempt(repair(run, sites.decide(cooled), flips_after(length) if flips is None else flips), cooled)
 
-    def lengths(self) -> Iterator[int]:
-        """Two short schedules; the exact search, which ends the run if it is cheap; longer ones to the budget's end."""
-        lengths = self._growing_lengths()
+    def lengths(self, is_far_off: Callable[[], bool] = lambda: False) -> Iterator[int]:
+        """Two short schedules; the exact search, which ends the run if it is cheap; longer ones to the budget's end.
+
+        A longer one is left out if the search `is_far_off` after the one before.
+        """
+        lengths = self._growing_lengths(is_far_off)
         yield from islice(lengths, _SCHEDULES_BEFORE_EXACT)
         self.run.objective.finish_exactly(self.run)
         yield from lengths
 
-    def _growing_lengths(self) -> Iterator[int]:
+    def _growing_lengths(self, is_far_off: Callable[[], bool]) -> Iterator[int]:
         length = FIRST_LENGTH
         while (left := self.run.left) > 0:
             yield left if left < _LAST_WITHIN * length else length
-            length = min(GROWTH * length, LONGEST)
+            length = min(length * (GROWTH**2 if length > FIRST_LENGTH and is_far_off() else GROWTH), LONGEST)
 
     def look_for_a_teacher(self, budget: float) -> None:
         """Spend a share of `budget` on plain AMP, if only a teacher could satisfy so many rows."""

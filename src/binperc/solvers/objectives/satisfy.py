@@ -19,6 +19,7 @@ from binperc.support.arrays import Floats
 _REHEATED_VARIANCE, _REHEAT_SHARE, _REHEATS = 0.12, 0.2, 2
 _SOFTENING, _MOST_SOFTENINGS = 0.95, 400  # the fields shrink by this factor until V is reached, or nothing is left
 _NEAR_MISS = 2  # violated rows
+_FAR_OFF_ROWS, _FAR_OFF_SHARE = 4, 0.0025  # with so many left, a schedule four times as long mostly fails too
 _SHORTEST_REHEATED, _LONG_ENOUGH_TO_SHARE = 100, 1000  # iterations; a shorter last schedule needs all that it can get
 
 
@@ -39,7 +40,12 @@ def seek_a_solution(driver: Driver) -> None:
     run = driver.run
     driver.look_for_a_teacher(run.budget)
     fields: Floats | None = starting_fields(run)
-    for length in driver.lengths():
+
+    def is_far_off() -> bool:
+        least = max(_FAR_OFF_ROWS, _FAR_OFF_SHARE * run.instance.p)
+        return not driver.needs_remedies and run.best is not None and run.best.verdict.violations >= least
+
+    for length in driver.lengths(is_far_off):
         _attempt_and_reheat(driver, driver.first_choice, length, fields)
         # An awkward matrix gets a second try at each length, and any other at one length only.
         worth_a_retry = driver.needs_remedies or length == GROWTH * FIRST_LENGTH
