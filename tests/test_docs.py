@@ -15,7 +15,7 @@ from binperc.cli.main import app, main
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
-SLOW_PAGES = ("sweeps.md", "tutorial.md", "hardness.md")
+SLOW_PAGES = ("sweeps.md", "tutorial.md", "hardness.md", "analysis.md", "studies.md")
 BLOCK = re.compile(r"^```(python|console)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 
 

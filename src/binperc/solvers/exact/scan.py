@@ -130,7 +130,7 @@ class Scan:
             yield None if code < 0 else corners(np.array([code]), self._n, self._alphabet)[0]
 
     def labellings(self) -> Iterator[Codes]:
-        """For each corner ±1 without a tie, its code in the last N bits, and above them a hash of the rows that hold."""
+        """For each corner ±1 without a tie, its code in the last N bits, and above it a hash of the rows that hold."""
         keys = np.random.default_rng(0).integers(-(2**63), 2**63, len(self._rows.places)) << self._n
         return (_labellings(self._rows, keys, first, stop) for first, stop in self._stretches())
 

@@ -100,7 +100,7 @@ class Tabu:
         apart: Apart | None = None,
     ) -> None:
         self._run, self._rules, (self._start, certainties, alternatives) = run, rules, decision
-        count = min(np.count_nonzero(np.isfinite(certainties)), _CANDIDATES)
+        count = min(int(np.isfinite(certainties).sum()), _CANDIDATES)
         self._candidates = chosen = np.sort(np.argsort(certainties, kind="stable")[:count])
         own, other = self._start[chosen], -self._start[chosen] if alternatives is None else alternatives[chosen]
         self._lower, self._higher = np.minimum(own, other), np.maximum(own, other)

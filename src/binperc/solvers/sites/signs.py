@@ -34,7 +34,7 @@ class SignSites:
         return BINARY.decide(fields)
 
     def chances_of_error(self, fields: Floats) -> Floats:
-        return np.asarray(1 - np.abs(BINARY.mean(fields))) / 2
+        return np.asarray((1 - np.abs(BINARY.mean(fields))) / 2)
 
 
 class _SignBeliefs(OneReinforcement):
