@@ -19,7 +19,9 @@ pytestmark = pytest.mark.filterwarnings("ignore::ResourceWarning", "ignore::pyte
 def test_dask_gives_the_same_rows_even_if_a_worker_dies(tmp_path):
     options = {"n": 41, "alpha": [0.3, 0.49], "samples": 4}
     solvers = [bp.Cooling(), partial(own.dies_once, marker=str(tmp_path / "died"))]
-    cluster = LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None, silence_logs=50)
+    cluster = LocalCluster(
+        n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address="127.0.0.1:0", silence_logs=50
+    )
     with cluster, Client(cluster) as client:
         on_dask = bp.sweep("sign", solvers=solvers, client=client, store="runs.db", **options)
         arguments = "sweep sign --n 41 --alpha 0.3,0.49 --samples 5 --scheduler"
@@ -33,7 +35,7 @@ def test_dask_gives_the_same_rows_even_if_a_worker_dies(tmp_path):
 @pytest.mark.slow
 def test_a_solver_that_kills_the_only_worker_gives_error_rows_for_its_own_runs_alone():
     options = {"n": [21, 23], "alpha": 0.3, "samples": 2, "solvers": partial(own.dies_at, n=23)}
-    where = {"host": "127.0.0.1", "dashboard_address": None, "silence_logs": 50}
+    where = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "silence_logs": 50}
     with (
         dask.config.set({"distributed.scheduler.allowed-failures": 1}),
         LocalCluster(n_workers=1, threads_per_worker=1, **where) as cluster,

@@ -66,7 +66,7 @@ def test_each_of_dasks_workers_has_its_own_card_and_the_client_needs_none(emulat
     from distributed import Client, LocalCluster
 
     emulate(8e9, 8e9)
-    where = {"host": "127.0.0.1", "dashboard_address": None, "silence_logs": 50}
+    where = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "silence_logs": 50}
     with LocalCluster(n_workers=2, threads_per_worker=2, **where) as cluster, Client(cluster) as client:
         monkeypatch.setitem(sys.modules, "cupy", None)
         runs = bp.sweep("sign", client=client, device="gpu", **OPTIONS)
