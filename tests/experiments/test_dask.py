@@ -36,8 +36,10 @@ def test_dask_gives_the_same_rows_even_if_a_worker_dies(tmp_path):
 def test_a_solver_that_kills_the_only_worker_gives_error_rows_for_its_own_runs_alone():
     options = {"n": [21, 23], "alpha": 0.3, "samples": 2, "solvers": partial(own.dies_at, n=23)}
     where = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "silence_logs": 50}
+    # By default the cluster gives a worker up if it is down 15 s after a death, even if that is from a later one.
+    settings = {"distributed.scheduler.allowed-failures": 1, "distributed.deploy.lost-worker-timeout": "1h"}
     with (
-        dask.config.set({"distributed.scheduler.allowed-failures": 1}),
+        dask.config.set(settings),
         LocalCluster(n_workers=1, threads_per_worker=1, **where) as cluster,
         Client(cluster) as client,
         pytest.warns(UserWarning, match=r"2 of 4 runs .* died|no workers"),
